@@ -1,5 +1,6 @@
 #include "worker/pools/compile_pool.h"
 
+#include <spdlog/spdlog.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -73,6 +74,8 @@ void CompilePool::supply(Waiter waiter, ChildSlot& slot) {
   }
   const double seconds = answer.hit ? 0 : seconds_since(start);
   waiter.measurement.result.compile_ms = seconds * 1e3;
+  spdlog::debug("compiling took {:.1f} ms ({}): {}", seconds * 1e3,
+                to_text(waiter.measurement.config), waiter.measurement.recipe.workload);
   std::vector<Waiter> others = take_waiters(key, &answer.compilation);
   counters_.add({.compilations = answer.hit ? 0 : 1,
                  .cache_hits = std::ssize(others) + (answer.hit ? 1 : 0),

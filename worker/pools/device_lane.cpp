@@ -1,5 +1,7 @@
 #include "worker/pools/device_lane.h"
 
+#include <spdlog/spdlog.h>
+
 #include <algorithm>
 
 #include "common/error.h"
@@ -35,6 +37,16 @@ Verdict fatal_verdict(const MeasureJob& job, size_t entry, Outcome outcome, std:
 void adopt_result(Measurement& measurement, TrialResult result) {
   result.compile_ms = measurement.result.compile_ms;
   measurement.result = std::move(result);
+}
+
+void log_job(const MeasureJob& job, const Counters& spent, double seconds) {
+  const std::string kind = job.final ? fmt::format("final of {}", job.entries.size())
+                           : is_vendor(job.entries.front().recipe.kind) ? "vendor trial"
+                                                                        : "trial";
+  spdlog::debug(
+      "{} took {:.1f} ms (reference {:.1f}, load {:.1f}, validate {:.1f}, time {:.1f}): {}", kind,
+      1e3 * seconds, 1e3 * spent.reference_s, 1e3 * spent.load_s, 1e3 * spent.validate_s,
+      1e3 * spent.time_s, to_text(job.workload));
 }
 
 }  // namespace
@@ -109,7 +121,9 @@ void DeviceLane::run(const Submission& submission, bool final,
       job.entries.back().recipe.source.clear();
     }
     if (standing.empty()) return;
+    const auto start = std::chrono::steady_clock::now();
     const Verdict verdict = run_in_runner(job);
+    log_job(job, verdict.spent, seconds_since(start));
     if (verdict.fatal_entry) {
       adopt_result(*standing.at(*verdict.fatal_entry), verdict.results.at(*verdict.fatal_entry));
       continue;

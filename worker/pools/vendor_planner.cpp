@@ -1,21 +1,28 @@
 #include "worker/pools/vendor_planner.h"
 
+#include <spdlog/spdlog.h>
+
 #include "common/error.h"
 
 namespace hone {
 
 void VendorPlanner::plan(SubmissionPtr submission, PlanRequest request, Then then) {
-  threads_.post(
-      Urgency::kVendor, [this, submission = std::move(submission), request = std::move(request),
-                         then = std::move(then)](size_t thread) {
-        submission->advance([&] {
-          Hold room = wait_for_room();
-          const auto start = std::chrono::steady_clock::now();
-          PlanAnswer answer = ask(request, thread + 1);
-          counters_.add({.vendor_plans = request.config ? 1 : 0, .plan_s = seconds_since(start)});
-          then(std::move(answer), std::move(room));
-        });
-      });
+  threads_.post(Urgency::kVendor,
+                [this, submission = std::move(submission), request = std::move(request),
+                 then = std::move(then)](size_t thread) {
+                  submission->advance([&] {
+                    Hold room = wait_for_room();
+                    const auto start = std::chrono::steady_clock::now();
+                    PlanAnswer answer = ask(request, thread + 1);
+                    const double seconds = seconds_since(start);
+                    counters_.add({.vendor_plans = request.config ? 1 : 0, .plan_s = seconds});
+                    spdlog::debug("planning took {:.1f} ms ({} {}): {}", 1e3 * seconds,
+                                  request.library == RecipeKind::kCudnn ? "cudnn" : "cublaslt",
+                                  request.config ? to_text(*request.config) : "listing",
+                                  to_text(request.workload));
+                    then(std::move(answer), std::move(room));
+                  });
+                });
 }
 
 /// Needs the lock.

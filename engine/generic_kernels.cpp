@@ -26,8 +26,8 @@ Recipe shared_part(const Plan& plan, const Device& device) {
     recipe.target = fmt::format("sm_{}", device.compute_capability);
     // Names that go unused, and comparisons that are constant, for some parameters.
     recipe.compile_flags = {"--diag-suppress=177,186,550"};
-    recipe.source =
-        fmt::format("{}{}", kernel_file("device/base.cuh"), engine_file("kernels/gpu.cuh"));
+    recipe.source = fmt::format("{}{}{}", kernel_file("device/types.cuh"),
+                                kernel_file("device/base.cuh"), engine_file("kernels/gpu.cuh"));
   }
   const int bits = plan.most_elements + kBlockThreads < (int64_t{1} << 31) ? 32 : 64;
   recipe.source += fmt::format(

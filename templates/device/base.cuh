@@ -1,26 +1,11 @@
-// Types, conversions and the PTX that every kernel uses. Kernels include no header, which keeps
-// NVRTC fast: a recipe's source is this file, then each kernel's parameters and files.
+// Conversions and the PTX that every kernel uses. Kernels include no header, which keeps NVRTC
+// fast: a recipe's source is types.cuh and this file, then each kernel's parameters and files.
 #define HONE_INLINE __device__ __forceinline__
 #define HONE_CONSTANT __host__ __device__ constexpr
 // Tests set this lower, to run older cards' code on a newer one.
 #ifndef HONE_ARCH
 #define HONE_ARCH __CUDA_ARCH__
 #endif
-
-using i8 = signed char;
-using u8 = unsigned char;
-using u16 = unsigned short;
-using i32 = int;
-using u32 = unsigned;
-using i64 = long long;
-using u64 = unsigned long long;
-using f32 = float;
-struct f16 {
-  u16 bits;
-};
-struct bf16 {
-  u16 bits;
-};
 
 template <class A, class B>
 constexpr bool SAME = false;

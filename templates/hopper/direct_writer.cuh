@@ -36,7 +36,7 @@ HONE_INLINE void fetch_residual_vector(char* to, const TileOutput& out, const Po
                                        Index channel) {
   const Output* from = out.operands.residual + at.residual_offset(out.tile.group, channel);
   const bool present = at.valid && channel < K;
-  STREAM ? copy_async_last_use(to, from, present) : copy_async<16>(to, from, present);
+  STREAM ? copy_async_last_use(to, from, present) : copy_async<VECTOR_BYTES>(to, from, present);
 }
 
 /// A warp's sums come in blocks of 16 x 8, of which a thread holds four.

@@ -165,6 +165,7 @@ Parameters HopperPlan::parameters(const Problem& problem) const {
           {"W_STAGES", w_stages_},
           {"W_RING_OFFSET", w_ring_offset(x_stages_)},
           {"PAIR", !swap_ && problem.output_vector_width() > 1 ? 2 : 1},
+          {"VECTOR_BYTES", vector_bytes()},
           {"SLOTS", slots_},
           {"SLOT_ROW_BYTES", slot_row_bytes()},
           {"TMA_STORE", store_ == kStagedTma},

@@ -166,7 +166,8 @@ bool HopperPlan::streams_residual() const {
   const Problem& problem = problem_;
   const int64_t input_bytes = problem.groups * problem.rows() * problem.c * problem.input.bytes();
   // The cache is two halves, and much of what it holds is in both.
-  return 3 * (input_bytes + 2 * problem.outputs() * problem.output.bytes()) > 2 * device_.l2_bytes;
+  return vector_bytes() == 16 &&
+         3 * (input_bytes + 2 * problem.outputs() * problem.output.bytes()) > 2 * device_.l2_bytes;
 }
 
 int64_t HopperPlan::slots_bytes() const {
@@ -221,7 +222,7 @@ Objection HopperPlan::shape_objection() const {
   if (mma_m() % (64 * warpgroups_) != 0)
     return "tile_m, or tile_n with swap, must be a multiple of 64 for each warpgroup";
   if (repeats > (problem_.strict() ? 1 : 2))
-    return "the tile has too many lines for its warpgroups";
+    return "a warpgroup takes at most 128 lines, or 64 in strict fp32";
   if (problem_.integer() && mma_n() > 32 && mma_n() % 16 != 0)
     return "an int8 tile past 32 must be a multiple of 16";
   if (bundle_ > 1 && step_products() * mma_n() > (problem_.strict() ? 2304 : 3456)) {
@@ -246,20 +247,22 @@ Objection HopperPlan::store_objection() const {
   const bool can_turn = problem_.output.bytes() == 2 && !problem_.integer() && !halo_;
   const bool can_stage = (!swap_ || can_turn) && split_ == 1 &&
                          tile_n_ * problem_.output.bytes() % 32 == 0 &&
-                         problem_.output_vector_width() * problem_.output.bytes() == 16;
+                         vector_bytes() >= (swap_ || store_ == kStagedTma ? 16 : 8);
   if (store_ == kDirect) {
-    return can_stage && sums() > 32 ? Objection("so large a tile is better staged") : std::nullopt;
+    const bool better_staged = can_stage && vector_bytes() == 16 && sums() > 32;
+    return better_staged ? Objection("over 32 sums a thread are better staged") : std::nullopt;
   }
-  if (!can_stage) return "staging needs whole tiles with rows of aligned channels";
+  if (!can_stage) return "staging needs whole tiles, and rows aligned to 8 bytes, or 16 for TMA";
   if (swap_ && store_ != kStagedTma) return "a swapped tile is staged for TMA or not at all";
   if (store_ == kStagedTma && halo_) return "TMA cannot store the rows of a halo tile";
   return std::nullopt;
 }
 
 Objection HopperPlan::schedule_objection() const {
-  if (x_rows_ > 1024 || grid_rows_ >= 1 << 30) return "the halo is too wide for one TMA load";
+  if (x_rows_ > 1024 || grid_rows_ >= 1 << 30)
+    return "a halo tile is one TMA load, of at most 1,024 rows";
   if (halo_ && grid_rows_ > 2 * problem_.rows()) return "the halo is mostly padding";
-  if (tiles_ >= 1 << 30) return "it has too many tiles";
+  if (tiles_ >= 1 << 30) return "it has 2^30 tiles or more";
   if (!fits_) return "two stages do not fit the shared memory";
   // Products hold two stages at once, so only a third lets loads run ahead of them.
   const bool walks_far = ceil_div(tiles_, clusters_) * ceil_div(steps_, split_) > 4;

@@ -67,6 +67,8 @@ class HopperPlan {
   /// Above 0 when the consumers need the producers' registers.
   int64_t claimed_registers() const;
   int64_t threads() const { return 128 * consumers() + (claimed_registers() > 0 ? 128 : 64); }
+  /// The widest aligned access to the output and the residual.
+  int64_t vector_bytes() const { return problem_.output_vector_width() * problem_.output.bytes(); }
   int64_t slot_row_bytes() const;
   int64_t slots_bytes() const;
   /// Whether the staged writer is the one for swapped tiles.

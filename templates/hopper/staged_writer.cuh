@@ -1,12 +1,13 @@
 // Stores through shared memory, so that whole rows leave at once: by TMA, which runs behind the
-// next tile's products, or by 16-byte stores. Each warp has its own slots of 16 rows by
+// next tile's products, or in vectors of VECTOR_BYTES. Each warp has its own slots of 16 rows by
 // SLOT_ROW_BYTES. A residual is fetched into the slots while the tile is multiplied, and is
 // overwritten in place.
 class StagedWriter {
   static constexpr int SLOT_COLUMNS = SLOT_ROW_BYTES / sizeof(Output);
-  static constexpr int SLOT_BYTES = 16 * SLOT_ROW_BYTES, ROW_VECTORS = SLOT_ROW_BYTES / 16;
+  static constexpr int SLOT_BYTES = 16 * SLOT_ROW_BYTES,
+                       ROW_VECTORS = SLOT_ROW_BYTES / VECTOR_BYTES;
   static constexpr int LINE_PIECES = TILE_N / SLOT_COLUMNS, PIECES = REPEATS * LINE_PIECES;
-  static constexpr int VECTOR = 16 / sizeof(Output), PAIRS = SLOT_COLUMNS / 4;
+  static constexpr int VECTOR = VECTOR_BYTES / sizeof(Output), PAIRS = SLOT_COLUMNS / 4;
   using Pair = Pack<Output, 2>;
 
  public:
@@ -89,7 +90,8 @@ class StagedWriter {
 #pragma unroll
     for (int first = 0; first < 16; first += 32 / ROW_VECTORS) {
       const u32 row = first + lane_ / ROW_VECTORS, vector = lane_ % ROW_VECTORS;
-      visit(byte_at(piece, row, vector * 16), output_position(first_row(out, piece) + row),
+      visit(byte_at(piece, row, vector * VECTOR_BYTES),
+            output_position(first_row(out, piece) + row),
             out.tile.first_channel + first_column(piece) + vector * VECTOR);
     }
   }

@@ -1,5 +1,7 @@
 #include "templates/patch/patch_plan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -39,7 +41,8 @@ Objection PatchPlan::why_not_applicable(const Problem& problem, const Device& de
   if (!problem.constant_weights) return "it needs constant weights";
   if (problem.zero_points.weights) return "it takes no zero point for the weights";
   if (patch_steps(problem) > kMostPatchSteps || pixel_words(problem) > 32) {
-    return "the filter has too many terms";
+    return fmt::format("it takes filters of at most {} steps, and pixels of at most 128 bytes",
+                       kMostPatchSteps);
   }
   if (std::max({problem.stride[0], problem.stride[1], problem.dilation[0], problem.dilation[1]}) >
       32) {

@@ -10,8 +10,8 @@ namespace hone {
 std::string hash_of_files(std::span<const std::string_view> files) {
   std::string text;
   for (const std::string_view file :
-       {"device/base.cuh", "device/steps.cuh", "device/problem.cuh", "device/epilogue.cuh",
-        "support/problem.cpp", "support/program.cpp"}) {
+       {"device/types.cuh", "device/base.cuh", "device/steps.cuh", "device/problem.cuh",
+        "device/epilogue.cuh", "support/problem.cpp", "support/program.cpp"}) {
     text += kernel_file(file);
   }
   for (const std::string_view file : files) text += kernel_file(file);

@@ -96,8 +96,8 @@ Program::Program(Recipe& recipe, const Device& device)
     : recipe_(recipe), compute_capability_(device.compute_capability) {
   recipe_.target =
       fmt::format("sm_{}{}", compute_capability_, compute_capability_ == 90 ? "a" : "");
-  recipe_.source =
-      fmt::format("{}\n{}", kernel_file("device/base.cuh"), kernel_file("device/steps.cuh"));
+  recipe_.source = fmt::format("{}\n{}\n{}", kernel_file("device/types.cuh"),
+                               kernel_file("device/base.cuh"), kernel_file("device/steps.cuh"));
   // A kernel leaves some of the shared constants and functions unused.
   recipe_.compile_flags = {"--diag-suppress=177"};
 }

@@ -13,10 +13,6 @@
 namespace hone::engine {
 namespace {
 
-// A sample repeats the pass to fill the first time, and samples are taken to fill the second.
-constexpr double kSampleUs = 2'000, kTimingUs = 200'000;
-constexpr int kLeastSamples = 3, kMostSamples = 31, kMostPassesInSample = 200;
-
 std::shared_ptr<const LoadedProgram> load_generic(Recipe recipe, bool dependent_launch) {
   if (recipe.launch.empty()) return nullptr;
   Compilation compilation = compile(recipe);
@@ -40,7 +36,8 @@ struct Engine::Built {
   std::unique_ptr<Queue> queue;
   std::map<StorageId, Allocation> storages;  ///< Those that a pass or the caller uses.
   std::vector<Allocation> layer_memory;
-  std::vector<std::pair<StepRole, Work>> steps;
+  std::vector<Work> steps;
+  std::map<StepRole, std::vector<Work>> steps_by_role;
   Work pass;
 
   Work layer_call(const LayerCall& call, Memory& memory, LayerKernels& kernels, void* workspace) {
@@ -51,18 +48,6 @@ struct Engine::Built {
       arguments[buffer] = layer_memory.emplace_back(memory.upload(array)).get();
     }
     return kernels.bind(call.layer->workload, arguments, queue->stream());
-  }
-
-  /// With no role, every step.
-  Work record(std::optional<StepRole> role) const {
-    std::vector<const Work*> chosen;
-    for (const auto& [own, work] : steps) {
-      if (own == role.value_or(own)) chosen.push_back(&work);
-    }
-    if (chosen.empty()) return [](void*) {};
-    return queue->record([chosen](void* stream) {
-      for (const Work* work : chosen) (*work)(stream);
-    });
   }
 };
 
@@ -95,16 +80,16 @@ Engine::Engine(const Plan& plan, Weights& weights, LayerKernels& kernels, const 
         built->layer_memory.emplace_back(memory.allocate(kernels.workspace_bytes())).get();
     for (const Step& step : plan.steps) {
       std::ranges::for_each(step.storages, keep);
-      built->steps.emplace_back(step.role,
-                                step.role == StepRole::kLayer
-                                    ? built->layer_call(step.call, memory, kernels, workspace)
-                                    : generic_call(step));
+      built->steps.push_back(step.role == StepRole::kLayer
+                                 ? built->layer_call(step.call, memory, kernels, workspace)
+                                 : generic_call(step));
+      built->steps_by_role[step.role].push_back(built->steps.back());
     }
     std::ranges::for_each(inputs_, keep, &Port::storage);
     std::ranges::for_each(outputs_, keep, &Port::storage);
     std::ranges::for_each(faults_, keep, &Fault::storage);
     processor_->wait(stream);
-    built->pass = built->record(std::nullopt);
+    built->pass = built->queue->record(built->steps);
     arena_bytes_ = memory.arena_bytes();
     built_ = std::move(built);
   });
@@ -161,40 +146,39 @@ Array Engine::output(const Port& port) const {
   return array;
 }
 
-Timing Engine::time_work(const Work& work) const {
-  const Queue& queue = *built_->queue;
-  const double first_us = std::max(queue.time_us(work, 1), 1.0);
-  const int passes = std::clamp(static_cast<int>(kSampleUs / first_us), 1, kMostPassesInSample);
-  std::vector<double> samples(
-      std::clamp(static_cast<int>(kTimingUs / (first_us * passes)), kLeastSamples, kMostSamples));
-  for (double& sample : samples) sample = queue.time_us(work, passes);
-  std::ranges::sort(samples);
-  const size_t count = samples.size();
-  const double median = samples[count / 2];
-  const double range = samples[count - 1 - count / 4] - samples[count / 4];
-  return {median, median > 0 ? range / median : 0, static_cast<int>(count)};
-}
-
 Timing Engine::time() const {
   Timing timing;
-  processor_->enter([&] { timing = time_work(built_->pass); });
+  processor_->enter([&] { timing = time_work(*built_->queue, built_->pass); });
   return timing;
 }
 
 Timing Engine::time(StepRole role) const {
   Timing timing;
-  if (std::ranges::count(built_->steps, role, &std::pair<StepRole, Work>::first) == 0)
-    return timing;
+  const auto found = built_->steps_by_role.find(role);
+  if (found == built_->steps_by_role.end()) return timing;
   processor_->enter([&] {
-    timing = time_work(built_->record(role));
-    // The steps read leftovers, so an index that was out of range is no fault of the data.
-    void* const stream = built_->queue->stream();
-    for (const Fault& fault : faults_) {
-      processor_->clear(built_->storages.at(fault.storage).get(), sizeof(int32_t), stream);
-    }
-    processor_->wait(stream);
+    timing = time_work(*built_->queue, built_->queue->record(found->second));
+    forget_faults();
   });
   return timing;
+}
+
+std::vector<double> Engine::profile_us() const {
+  std::vector<double> times;
+  processor_->enter([&] {
+    times = time_steps_us(*built_->queue, built_->steps);
+    forget_faults();
+  });
+  return times;
+}
+
+/// Part of a pass reads leftovers, so an index that was out of range is no fault of the data.
+void Engine::forget_faults() const {
+  void* const stream = built_->queue->stream();
+  for (const Fault& fault : faults_) {
+    processor_->clear(built_->storages.at(fault.storage).get(), sizeof(int32_t), stream);
+  }
+  processor_->wait(stream);
 }
 
 }  // namespace hone::engine

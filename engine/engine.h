@@ -10,15 +10,10 @@
 
 #include "engine/layer_kernels.h"
 #include "engine/plan.h"
+#include "engine/timing.h"
 #include "engine/weights/weights.h"
 
 namespace hone::engine {
-
-struct Timing {
-  double median_us = 0;
-  double spread = 0;  ///< The range between the quartiles, over the median.
-  int samples = 0;
-};
 
 class Engine {
  public:
@@ -49,13 +44,17 @@ class Engine {
   Array output(const Port& port) const;
   /// Of whole passes.
   Timing time() const;
-  /// Of the steps of one role by themselves, which leaves the outputs wrong until the next pass.
+
+  // These leave the outputs wrong until the next pass.
+  /// Of the steps of one role by themselves.
   Timing time(StepRole role) const;
+  /// What each of the plan's steps adds to a pass; see time_steps_us.
+  std::vector<double> profile_us() const;
 
  private:
   struct Built;
 
-  Timing time_work(const Work& work) const;
+  void forget_faults() const;
 
   std::shared_ptr<Processor> processor_;
   std::unique_ptr<Built> built_;

@@ -16,14 +16,18 @@ class CudaQueue final : public Queue {
               static_cast<size_t>(bytes), static_cast<CUstream>(stream));
   }
 
-  Work record(const Work& work) const override {
-    const std::shared_ptr<CUgraphExec_st> graph =
-        capture_graph(stream_.get(), [&] { work(stream_.get()); });
+  Work record(const std::vector<Work>& steps) const override {
+    if (steps.empty()) return [](void*) {};
+    const std::shared_ptr<CUgraphExec_st> graph = capture_graph(stream_.get(), [&] {
+      for (const Work& step : steps) step(stream_.get());
+    });
     HONE_CUDA(cuStreamSynchronize, stream_.get());
     return [graph](void* stream) {
       HONE_CUDA(cuGraphLaunch, graph.get(), static_cast<CUstream>(stream));
     };
   }
+
+  bool overlaps_steps() const override { return true; }
 
   double time_us(const Work& work, int count) const override {
     // The first pass keeps the GPU busy while the host queues those that are timed.

@@ -16,7 +16,12 @@ class CpuQueue final : public Queue {
   void copy(void* to, const void* from, int64_t bytes, void*) const override {
     std::memmove(to, from, bytes);
   }
-  Work record(const Work& work) const override { return work; }
+  Work record(const std::vector<Work>& steps) const override {
+    return [steps](void* stream) {
+      for (const Work& step : steps) step(stream);
+    };
+  }
+  bool overlaps_steps() const override { return false; }
 
   double time_us(const Work& work, int count) const override {
     const auto start = std::chrono::steady_clock::now();

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "runtime/processor.h"
 #include "workload/device.h"
@@ -19,8 +20,10 @@ class Queue {
   virtual void* stream() const = 0;
   /// Between any two of the host's and the device's memory.
   virtual void copy(void* to, const void* from, int64_t bytes, void* stream) const = 0;
-  /// The same work, cheap to repeat: on a GPU, one CUDA graph.
-  virtual Work record(const Work& work) const = 0;
+  /// The steps in order, cheap to repeat: on a GPU, one CUDA graph.
+  virtual Work record(const std::vector<Work>& steps) const = 0;
+  /// Whether a step may start before the one ahead of it has ended.
+  virtual bool overlaps_steps() const = 0;
   /// The microseconds that one of `count` repeats takes.
   virtual double time_us(const Work& work, int count) const = 0;
 };

@@ -141,6 +141,7 @@ void add_run_flags(CLI::App& command, RunFlags& flags) {
       ->type_name("N")
       ->check(CLI::Range(1, std::numeric_limits<int>::max(), ""))
       ->needs(tune);
+  command.add_flag("--profile", flags.profile, "List what each step adds to a pass");
   command.add_flag("--no-dependent-launch", flags.no_dependent_launch,
                    "Start no kernel before the one ahead of it has ended");
 }
@@ -175,6 +176,7 @@ void run_model(const Where& where, const SourceOptions& source, const RunFlags& 
 
   report.device = device_name(target.device);
   report.random_weights = weights.are_random();
+  if (flags.profile) report.step_us = built.profile_us();
   print_run_report(report, plan, kernels, built, where.json);
 }
 

@@ -14,6 +14,7 @@ struct RunFlags {
   std::string weights;
   bool random_weights = false;
   bool tune = false;
+  bool profile = false;
   bool no_dependent_launch = false;
   SubmitFlags submit;
 };

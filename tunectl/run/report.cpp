@@ -30,12 +30,14 @@ std::vector<RolePart> time_roles(const engine::Plan& plan, const engine::Engine&
   return parts;
 }
 
-nlohmann::ordered_json steps_json(const engine::Plan& plan, const engine::ServedKernels& kernels) {
+nlohmann::ordered_json steps_json(const RunReport& report, const engine::Plan& plan,
+                                  const engine::ServedKernels& kernels) {
   auto steps = nlohmann::ordered_json::array();
   for (const engine::Step& step : plan.steps) {
     nlohmann::ordered_json& entry = steps.emplace_back();
     entry["node"] = step.node;
     entry["role"] = to_text(step.role);
+    if (!report.step_us.empty()) entry["in_pass_us"] = report.step_us[steps.size() - 1];
     if (step.call.layer == nullptr) continue;
     const hone_answer_info& info = kernels.info(step.call.layer->workload);
     entry["workload"] = to_text(step.call.layer->workload);
@@ -43,6 +45,19 @@ nlohmann::ordered_json steps_json(const engine::Plan& plan, const engine::Served
     if (info.unmeasured == 0) entry["latency_us"] = info.latency_us;
   }
   return steps;
+}
+
+void print_profile(const nlohmann::ordered_json& steps) {
+  constexpr const char* kRow = "{:>12}{:>13}  {:<12}{}\n";
+  const auto time = [](const nlohmann::ordered_json& step, const char* key) {
+    return step.contains(key) ? fmt::format("{:.1f}", step[key].get<double>()) : "";
+  };
+  fmt::print(kRow, "In pass (us)", "Record (us)", "Kernel", "Node");
+  for (const nlohmann::ordered_json& step : steps) {
+    fmt::print(kRow, time(step, "in_pass_us"), time(step, "latency_us"),
+               step.value("template", step["role"].get<std::string>()),
+               step["node"].get<std::string>());
+  }
 }
 
 nlohmann::ordered_json outputs_json(const RunReport& report, const engine::Plan& plan) {
@@ -75,9 +90,10 @@ void print_run_report(const RunReport& report, const engine::Plan& plan,
                                     {"fallback", fallback}};
     for (const RolePart& part : parts) document["shares"][part.key] = part.share;
     document["outputs"] = outputs_json(report, plan);
-    document["steps"] = steps_json(plan, kernels);
+    document["steps"] = steps_json(report, plan, kernels);
     return print_json(document);
   }
+  if (!report.step_us.empty()) print_profile(steps_json(report, plan, kernels));
   fmt::print("A pass on {} takes {:.1f} us (median of {} samples, spread {:.1f}%)\n", report.device,
              pass.median_us, pass.samples, 100 * pass.spread);
   for (const RolePart& part : parts) {

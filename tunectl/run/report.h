@@ -8,6 +8,7 @@ struct RunReport {
   std::string device;
   bool random_inputs = false, random_weights = false;
   std::vector<std::string> files;  ///< One for each output, or none.
+  std::vector<double> step_us;     ///< One for each step, or none.
 };
 
 /// Times the engine, and prints what `tunectl run` has found.

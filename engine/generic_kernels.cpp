@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "common/arithmetic.h"
 #include "templates/support/program.h"
 
 namespace hone {
@@ -13,28 +12,25 @@ std::string_view engine_file(std::string_view path);
 namespace hone::engine {
 namespace {
 
-constexpr int64_t kBlockThreads = 128;
-
 Recipe shared_part(const Plan& plan, const Device& device) {
   Recipe recipe;
+  recipe.source = kernel_file("device/types.cuh");
   if (device.kind == DeviceKind::kCpu) {
     recipe.kind = RecipeKind::kCpu;
     recipe.compile_flags = {"-O1", "-fno-strict-aliasing", "-fno-math-errno", "-w"};
-    recipe.source =
-        fmt::format("{}{}", engine_file("kernels/narrow_floats.h"), engine_file("kernels/cpu.cuh"));
+    recipe.source += engine_file("kernels/narrow_floats.h");
+    recipe.source += engine_file("kernels/cpu.cuh");
   } else {
     recipe.target = fmt::format("sm_{}", device.compute_capability);
     // Names that go unused, and comparisons that are constant, for some parameters.
     recipe.compile_flags = {"--diag-suppress=177,186,550"};
-    recipe.source = fmt::format("{}{}{}", kernel_file("device/types.cuh"),
-                                kernel_file("device/base.cuh"), engine_file("kernels/gpu.cuh"));
+    recipe.source += kernel_file("device/base.cuh");
+    recipe.source += engine_file("kernels/gpu.cuh");
   }
-  const int bits = plan.most_elements + kBlockThreads < (int64_t{1} << 31) ? 32 : 64;
-  recipe.source += fmt::format(
-      "using Index = i{0};\nusing Unsigned = u{0};\nconstexpr int BLOCK_THREADS = {1};\n", bits,
-      kBlockThreads);
-  for (const char* file :
-       {"kernels/functions.cuh", "kernels/expressions.cuh", "kernels/rows.cuh"}) {
+  const int bits = plan.most_elements < (int64_t{1} << 31) ? 32 : 64;
+  recipe.source += fmt::format("using Index = i{0};\nusing Unsigned = u{0};\n", bits);
+  for (const char* file : {"kernels/functions.cuh", "kernels/expressions.cuh", "kernels/walks.cuh",
+                           "kernels/points.cuh", "kernels/rows.cuh"}) {
     recipe.source += engine_file(file);
   }
   return recipe;
@@ -50,8 +46,8 @@ GenericKernels generic_kernels(const Plan& plan, const Device& device) {
       if (step.role == StepRole::kLayer) continue;
       if (!kernels.index_of.try_emplace(step.kernel, recipe.launch.size()).second) continue;
       Kernel kernel{.entry = fmt::format("hone_{}_{}", to_text(step.role), recipe.launch.size()),
-                    .grid = {ceil_div(step.threads, kBlockThreads), 1, 1},
-                    .block = {kBlockThreads, 1, 1},
+                    .grid = {step.blocks, 1, 1},
+                    .block = {step.block_threads, 1, 1},
                     .dependent_launch = true};
       for (int slot = 0; slot < kBufferCount; ++slot) {
         kernel.arguments.emplace_back(static_cast<Buffer>(slot));

@@ -44,10 +44,10 @@ struct LayerCall {
 struct Step {
   StepRole role = StepRole::kOperator;
   std::string node;
-  std::vector<StorageId> storages;  ///< The one that it writes, then those that it reads.
+  std::vector<StorageId> storages;  ///< All that it touches, from one that it writes.
   LayerCall call;                   ///< For a layer.
-  std::string kernel;               ///< For the others: a type of kernels/rows.cuh.
-  int64_t threads = 0;              ///< On a GPU.
+  std::string kernel;               ///< For the others: a type of kernels/points.cuh or rows.cuh.
+  int64_t blocks = 0, block_threads = 0;  ///< On a GPU.
 };
 
 /// An input or output, dense and in the model's own layout and type.

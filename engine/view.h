@@ -15,6 +15,7 @@ struct View {
   StorageId storage = -1;
   int64_t offset = 0;
   Integers shape, strides;
+  bool operator==(const View&) const = default;
 };
 
 /// 0, 1, 2 and so on.

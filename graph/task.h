@@ -17,6 +17,9 @@ struct BoundTensor {
   std::string order;       ///< The tensor's axes as the model stores them: "nchw", "kcrs", "kn".
   std::string scale;       ///< The tensors that quantise it, if any.
   std::string zero_point;  ///< Empty for 0.
+  /// For an operand with a pitch: the Concat's output that it lies in, and where.
+  std::string slice_of;
+  int64_t first_channel = 0;
   bool operator==(const BoundTensor&) const = default;
 };
 

@@ -15,6 +15,10 @@ ordered_json operand_json(const BoundTensor& operand) {
   ordered_json json{{"tensor", operand.tensor}, {"order", operand.order}};
   if (!operand.scale.empty()) json["scale"] = operand.scale;
   if (!operand.zero_point.empty()) json["zero_point"] = operand.zero_point;
+  if (!operand.slice_of.empty()) {
+    json["slice_of"] = operand.slice_of;
+    json["first_channel"] = operand.first_channel;
+  }
   return json;
 }
 

@@ -1,22 +1,8 @@
-// What the generic kernel needs of a CPU. It follows narrow_floats.h, and gpu.cuh is its twin.
+// What the generic kernels need of a CPU. It follows the templates' types.cuh and narrow_floats.h,
+// and gpu.cuh is its twin.
 #define HONE_INLINE inline __attribute__((always_inline))
 #define HONE_CONSTANT constexpr
 using namespace hone::engine;
-
-using i8 = signed char;
-using u8 = unsigned char;
-using u16 = unsigned short;
-using i32 = int;
-using u32 = unsigned;
-using i64 = long long;
-using u64 = unsigned long long;
-using f32 = float;
-struct f16 {
-  u16 bits;
-};
-struct bf16 {
-  u16 bits;
-};
 
 extern "C" {
 float expf(float), expm1f(float), logf(float), log1pf(float), sqrtf(float), tanhf(float);
@@ -31,13 +17,24 @@ HONE_INLINE void narrow(float value, bf16& to) { to.bits = to_bf16(value); }
 
 /// One thread takes a whole row, so its sum needs more digits than a GPU's partial sums.
 using Total = double;
-HONE_CONSTANT int threads_for_row(int) { return 1; }
-HONE_INLINE Total from_partner(Total value, int) { return value; }
+HONE_CONSTANT int in_parallel(int) { return 1; }
+HONE_INLINE void wait_for_operands() {}
+template <class Combine, class Block, int COUNT>
+HONE_INLINE void combine_in_group(Total (&)[COUNT]) {}
 
-#define HONE_ENTRY(name, ...)                                                   \
-  extern "C" void name(void* const* slots) {                                    \
-    using Body = __VA_ARGS__;                                                   \
-    Context context;                                                            \
-    for (int i = 0; i < SLOTS; ++i) context.slots[i] = slots[i];                \
-    for (Unsigned row = 0; row < Body::THREADS; ++row) Body::run(context, row); \
+template <class A, class B>
+HONE_CONSTANT auto ceil_div(A a, B b) {
+  return (a + b - 1) / b;
+}
+template <class A, class B>
+HONE_CONSTANT auto least(A a, B b) {
+  return a < b ? a : b;
+}
+
+#define HONE_ENTRY(name, ...)                                                             \
+  extern "C" void name(void* const* slots) {                                              \
+    using Body = __VA_ARGS__;                                                             \
+    Context context;                                                                      \
+    for (int i = 0; i < SLOTS; ++i) context.slots[i] = slots[i];                          \
+    for (Unsigned block = 0; block < Body::BLOCKS; ++block) Body::run(context, block, 0); \
   }

@@ -150,6 +150,24 @@ struct Join {
   }
 };
 
+/// X from BEFORE on, and Filler around it. Unlike a Join, it puts no load behind a branch.
+template <int ON, i64 BEFORE, i64 EXTENT, class X, class Filler>
+struct Padded {
+  using T = typename X::T;
+  HONE_AT {
+    if constexpr (N > 1 && ON == AXIS) {
+      return lane_by_lane<Padded, AXIS, N>(context, point);
+    } else {
+      const Index position = point.on[ON] - Index(BEFORE);
+      point.on[ON] = bounded<Index>(position, 0, EXTENT - 1);
+      Lanes<T, N> result = X::template at<AXIS, N>(context, point);
+      const T filler = Filler::template at<AXIS, 1>(context, point).lane[0];
+      HONE_EACH_LANE result.lane[i] = position == point.on[ON] ? result.lane[i] : filler;
+      return result;
+    }
+  }
+};
+
 /// X with its coordinate ON taken from Position, which changes only along the axes in VARIES.
 template <int ON, u32 VARIES, class X, class Position>
 struct Lookup {
@@ -182,8 +200,8 @@ struct Checked {
 };
 
 /// Combines the taps of a sliding window that fall inside X, from Start.
-template <class Combine, int ON, i64 EXTENT, i64 TAPS, i64 STRIDE, i64 DILATION, i64 PAD, class X,
-          class Start>
+template <class Combine, int ON, i64 EXTENT, i64 TAPS, i64 STRIDE, i64 DILATION, i64 PAD,
+          bool OVERHANGS, class X, class Start>
 struct Window {
   using T = typename X::T;
   HONE_AT {
@@ -192,11 +210,17 @@ struct Window {
     } else {
       Lanes<T, N> result = Start::template at<AXIS, N>(context, point);
       const Index first = point.on[ON] * Index(STRIDE) - Index(PAD);
+      // A tap that falls outside reads the edge, so that all of a small window loads at once.
+      constexpr int UNROLLED = TAPS <= 3 ? TAPS : 1;
+#pragma unroll UNROLLED
       for (Index tap = 0; tap < TAPS; ++tap) {
-        point.on[ON] = first + tap * Index(DILATION);
-        if (point.on[ON] < 0 || point.on[ON] >= EXTENT) continue;
+        const Index position = first + tap * Index(DILATION);
+        point.on[ON] = OVERHANGS ? bounded<Index>(position, 0, EXTENT - 1) : position;
         const Lanes<T, N> values = X::template at<AXIS, N>(context, point);
-        HONE_EACH_LANE result.lane[i] = Combine::of(result.lane[i], values.lane[i]);
+        HONE_EACH_LANE {
+          T& total = result.lane[i];
+          total = position == point.on[ON] ? Combine::of(total, values.lane[i]) : total;
+        }
       }
       return result;
     }

@@ -19,8 +19,8 @@ HONE_INLINE float softplus(float x) { return x > 20 ? x : log1pf(expf(x)); }
 // Integer division must not trap, whatever the data.
 HONE_INLINE float quotient(float x, float y) { return x / y; }
 HONE_INLINE float rest_of(float x, float y) { return fmodf(x, y); }
-template <class T>
-HONE_INLINE T quotient(T x, T y) {
+template <class T, class Divisor>
+HONE_INLINE T quotient(T x, Divisor y) {
   return y == 0 ? 0 : y == -1 ? T(0 - u64(x)) : x / y;
 }
 template <class T>

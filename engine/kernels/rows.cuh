@@ -1,24 +1,4 @@
-// The one generic kernel. For each row it takes some statistics, and then stores an expression.
-// Where no axis is reduced, a row is one vector and there are no statistics.
-
-template <int ON, i64 COUNT, int STEP>
-struct Digit {
-  static constexpr Unsigned VALUES = COUNT;
-  static HONE_INLINE void take(Unsigned& number, Point& point) {
-    point.on[ON] = Index(number % VALUES) * STEP;
-    number /= VALUES;
-  }
-};
-
-/// Numbers the points of some axes, the fastest first.
-template <class... Digits>
-struct Walk {
-  static constexpr Unsigned POINTS = (Unsigned(1) * ... * Digits::VALUES);
-  static HONE_INLINE Point place(Unsigned number, Point point) {
-    (Digits::take(number, point), ...);
-    return point;
-  }
-};
+// The generic kernel that takes some statistics of each row, and then stores an expression.
 
 /// Term combined over a row, from the float with the bits START.
 template <class CombineTerms, u32 START, class Expression>
@@ -28,50 +8,65 @@ struct Stage {
   static HONE_INLINE Total start() { return float_of_bits(START); }
 };
 
+/// A row has GROUP threads. They lie ACROSS apart in their block, with other rows' in between.
+template <int GPU_THREADS, int GPU_ACROSS, int GPU_GROUP>
+struct Teams {
+  static constexpr int THREADS = in_parallel(GPU_THREADS), ACROSS = in_parallel(GPU_ACROSS);
+  static constexpr int GROUP = in_parallel(GPU_GROUP), ROWS = THREADS / GROUP;
+
+  static HONE_INLINE Unsigned member(Unsigned thread) { return thread / ACROSS % GROUP; }
+  static HONE_INLINE Unsigned row(Unsigned thread) {
+    return thread / (ACROSS * GROUP) * ACROSS + thread % ACROSS;
+  }
+};
+
 /// A thread takes N lanes along AXIS, which belong to one row if LANES_IN_ROW. Target gets one
 /// value for each row if PER_ROW, and otherwise one for each point.
-template <int AXIS, int N, bool LANES_IN_ROW, bool PER_ROW, int WANTED_GROUP, class Kept,
-          class Reduced, class Target, class Result, class... Stages>
+template <int AXIS, int N, bool LANES_IN_ROW, bool PER_ROW, class Block, class Kept, class Reduced,
+          class Target, class Result, class... Stages>
 struct Rows {
-  static constexpr int GROUP = threads_for_row(WANTED_GROUP);
-  static constexpr Unsigned THREADS = Kept::POINTS * GROUP;
+  static constexpr int THREADS = Block::THREADS, GROUP = Block::GROUP;
+  static constexpr Unsigned BLOCKS = ceil_div(Kept::POINTS, Unsigned(Block::ROWS));
+  static constexpr int OWN_ROWS = LANES_IN_ROW ? 1 : N;
+  static constexpr Unsigned TURNS = ceil_div(Reduced::POINTS, Unsigned(GROUP));
+  /// A row that fits one batch is read once, as the compiler keeps it in registers.
+  static constexpr int BATCH = least(TURNS, Unsigned(in_parallel(4)));
 
   template <class Current>
   static HONE_INLINE void take_statistic(Context& context, int stage, Point row, Unsigned member) {
     using Combine = typename Current::Combine;
-    Lanes<Total, N> totals = repeated<N>(Current::start());
-    for (Unsigned term = member; term < Reduced::POINTS; term += GROUP) {
+    Lanes<Total, OWN_ROWS> totals = repeated<OWN_ROWS>(Current::start());
+#pragma unroll BATCH
+    for (Unsigned turn = 0; turn < TURNS; ++turn) {
+      const Unsigned term = turn * GROUP + member;
       const auto values = Current::Term::template at<AXIS, N>(context, Reduced::place(term, row));
       HONE_EACH_LANE {
-        Total& total = totals.lane[LANES_IN_ROW ? 0 : i];
-        total = Combine::of(total, Total(values.lane[i]));
+        Total& total = totals.lane[i % OWN_ROWS];
+        total = term < Reduced::POINTS ? Combine::of(total, Total(values.lane[i])) : total;
       }
     }
-    HONE_EACH_LANE {
-      if (!LANES_IN_ROW || i == 0) {
-        for (int distance = GROUP / 2; distance > 0; distance /= 2) {
-          totals.lane[i] = Combine::of(totals.lane[i], from_partner(totals.lane[i], distance));
-        }
-      }
-      context.statistics[stage][i] = float(totals.lane[LANES_IN_ROW ? 0 : i]);
-    }
+    combine_in_group<Combine, Block>(totals.lane);
+    HONE_EACH_LANE context.statistics[stage][i] = float(totals.lane[i % OWN_ROWS]);
   }
 
-  template <int COUNT>
-  static HONE_INLINE void store(const Context& context, Point point) {
-    Target::template store<AXIS>(context, point, Result::template at<AXIS, COUNT>(context, point));
-  }
-
-  static HONE_INLINE void run(Context& context, Unsigned thread) {
-    const Point row = Kept::place(thread / GROUP, Point{});
-    const Unsigned member = thread % GROUP;
+  static HONE_INLINE void run(Context& context, Unsigned block, Unsigned thread) {
+    const Point row = Kept::place(block * Block::ROWS + Block::row(thread), Point{});
+    const Unsigned member = Block::member(thread);
+    wait_for_operands();
     int stage = 0;
     (take_statistic<Stages>(context, stage++, row, member), ...);
     if constexpr (PER_ROW) {
-      if (member == 0) store<(LANES_IN_ROW ? 1 : N)>(context, row);
+      const Point points[] = {row};
+      if (member == 0) store_at<AXIS, OWN_ROWS, Target, Result>(context, points);
     } else {
-      for (Unsigned term = member; term < Reduced::POINTS; term += GROUP) {
-        store<N>(context, Reduced::place(term, row));
+#pragma unroll 1
+      for (Unsigned first = 0; first < TURNS; first += BATCH) {
+        Point points[BATCH];
+#pragma unroll
+        for (int i = 0; i < BATCH; ++i) {
+          points[i] = Reduced::place((first + i) * GROUP + member, row);
+        }
+        store_at<AXIS, N, Target, Result>(context, points);
       }
     }
   }

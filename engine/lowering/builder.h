@@ -2,6 +2,7 @@
 // request that is impossible throws kBadInput, so no kernel reads outside its operands.
 #pragma once
 
+#include "engine/lowering/schedule.h"
 #include "engine/lowering/value.h"
 #include "engine/plan.h"
 
@@ -43,6 +44,8 @@ class Builder {
   Value apply(std::string_view function, std::vector<Value> operands);
   Value apply(std::string_view function, std::vector<Value> operands, DataType type);
   Value join(Value first, Value second, size_t axis);
+  /// `filler` is a single value.
+  Value padded(Value source, size_t axis, int64_t before, int64_t after, const Value& filler);
   /// Along one axis, element i is element positions[i] of `source`, which must exist.
   Value picked(Value source, size_t axis, const Values& positions);
   /// As GatherElements. A position that is out of range is one of the plan's faults.
@@ -59,6 +62,8 @@ class Builder {
   Value cheap(const Value& value);
   /// A new storage in any case.
   Value copy(const Value& value, DataType type, const Integers& order);
+  /// Stores it in the memory of `target`, unless it is there already. Gives `target`.
+  Value put(const Value& value, const Value& target);
   /// The outcome of a stage, for later stages and the result.
   static Value statistic(int stage, const Integers& shape);
   /// `result` has the terms' shape, or 1 on the reduced axes. Its operands must be `cheap`.
@@ -70,8 +75,9 @@ class Builder {
                    const std::function<void(View&)>& change);
   void limit_size(std::vector<Value>& operands);
   Integers natural_order(const Value& value) const;
-  Value add_kernel(const std::vector<bool>& reduced, const std::vector<Stage>& stages,
-                   const Value& result, DataType type, const Integers& order);
+  Value target_for(const Value& value, bool once, DataType type, const Integers& order);
+  void add_kernel(const Schedule& schedule, const Value& target, const Value& result,
+                  const std::vector<Stage>& stages);
 
   std::map<std::string, Value> dense_copies_;
 };

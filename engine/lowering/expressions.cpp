@@ -32,6 +32,15 @@ uint32_t varying_axes(const Value& value) {
   return axes;
 }
 
+/// 2 for 0, 0, 1, 1 and so on, which need no table. 0 for positions of any other form.
+int64_t repeats(const Values& positions) {
+  const int64_t times = std::ranges::count(positions, 0);
+  for (int64_t i = 0; times != 0 && i < std::ssize(positions); ++i) {
+    if (static_cast<int64_t>(positions[i]) != i / times) return 0;
+  }
+  return times;
+}
+
 Value looked_up(Value source, size_t axis, Value positions, uint32_t varying) {
   for (size_t other = 0; other < positions.rank(); ++other) {
     if (source.rank() != positions.rank() ||
@@ -96,9 +105,31 @@ Value Builder::join(Value first, Value second, size_t axis) {
                   parts);
 }
 
+Value Builder::padded(Value source, size_t axis, int64_t before, int64_t after,
+                      const Value& filler) {
+  Integers shape = source.shape;
+  const int64_t extent = shape.at(axis);
+  shape[axis] = *(Dim(before) + extent + after);
+  if (computed_type(source.type) != computed_type(filler.type)) {
+    bad_input("its padding is of another type than its data");
+  }
+  if (extent == 0) return broadcast_to(filler, shape);
+  std::vector<Value> parts{std::move(source), filler};
+  limit_size(parts);
+  return composed(parts[0].type, shape, fmt::format("Padded<{}, {}, {}", axis, before, extent),
+                  parts);
+}
+
 Value Builder::picked(Value source, size_t axis, const Values& positions) {
   Integers shape = source.shape;
   shape.at(axis) = std::ssize(positions);
+  if (const int64_t times = repeats(positions)) {
+    const Value position =
+        apply("Div", {coordinate(shape, axis), number(times, DataType::kInt32)}, DataType::kInt32);
+    std::vector<Value> parts{std::move(source), position};
+    limit_size(parts);
+    return looked_up(parts[0], axis, parts[1], 1U << axis);
+  }
   const Value list = table(Array::of(DataType::kInt32, {shape[axis]}, positions));
   std::vector<Value> parts{std::move(source), broadcast_to(along(list, axis, shape.size()), shape)};
   limit_size(parts);
@@ -120,10 +151,12 @@ Value Builder::checked_lookup(Value source, size_t axis, const Value& positions)
 
 Value Builder::slide(std::string_view combine, Value source, size_t axis, const Sliding& window) {
   Integers shape = source.shape;
-  const std::string form =
-      fmt::format("Window<{}, {}, {}, {}, {}, {}, {}", combine, axis, shape[axis], window.taps,
-                  window.stride, window.dilation, window.pad);
+  if (shape[axis] == 0) bad_input("its window slides over an empty axis");
   const Dim reach = Dim(window.outputs) * window.stride + Dim(window.taps) * window.dilation;
+  const bool overhangs = window.pad != 0 || *reach - window.stride - window.dilation >= shape[axis];
+  const std::string form =
+      fmt::format("Window<{}, {}, {}, {}, {}, {}, {}, {}", combine, axis, shape[axis], window.taps,
+                  window.stride, window.dilation, window.pad, overhangs);
   plan.most_elements = std::max(plan.most_elements, *(reach + window.pad));
   shape[axis] = window.outputs;
   const DataType type = source.type;

@@ -52,13 +52,15 @@ class LayerLowering {
         binding_(layer.binding),
         value_of_(std::move(value_of)) {}
 
-  Value lower() {
+  Value lower(const std::optional<Value>& place) {
     check_precision();
     const auto [input, weights] = workload_.is_conv() ? conv_operands() : dense_operands();
-    const Value output = build_.allocate(StorageKind::kScratch, data_type(workload_.output_type),
-                                         output_shape(stored_order()));
-    add_argument(Buffer::kOutput, output, workload_.output_type);
-    add_argument(Buffer::kInput, input, workload_.input_type);
+    const Value output =
+        place ? build_.transposed(*place, axes_between(binding_.output.order, stored_order()))
+              : build_.allocate(StorageKind::kScratch, data_type(workload_.output_type),
+                                output_shape(stored_order()));
+    add_argument(Buffer::kOutput, output, workload_.output_type, workload_.output_pitch);
+    add_argument(Buffer::kInput, input, workload_.input_type, workload_.input_pitch);
     if (layer_.residual != kAbsent)
       add_argument(Buffer::kResidual, residual(), workload_.output_type);
     if (workload_.constant_weights) {
@@ -73,7 +75,7 @@ class LayerLowering {
     step_.node = binding_.name;
     step_.call.layer = &layer_;
     build_.plan.steps.push_back(std::move(step_));
-    return as_modelled(output);
+    return place ? *place : as_modelled(output);
   }
 
  private:
@@ -173,11 +175,13 @@ class LayerLowering {
     return build_.reshaped(output, extents_of(*info.shape));
   }
 
-  void add_argument(Buffer buffer, const Value& value, ElementType type) {
-    if (value.size() * element_bytes(type) != buffer_bytes(workload_, buffer)) {
+  /// An operand with a pitch is in its place in a join already.
+  void add_argument(Buffer buffer, const Value& value, ElementType type, int64_t pitch = 0) {
+    if (pitch == 0 && value.size() * element_bytes(type) != buffer_bytes(workload_, buffer)) {
       bad_input("its {}, {}, does not fit its workload", to_text(buffer), shape_text(value.shape));
     }
-    const View view = build_.dense(value, data_type(type)).view.value_or(View{});
+    const View view =
+        (pitch == 0 ? build_.dense(value, data_type(type)) : value).view.value_or(View{});
     step_.call.arguments[buffer] = view;
     step_.storages.push_back(view.storage);
   }
@@ -207,8 +211,18 @@ std::vector<TensorId> layer_inputs(const Model& model, const Layer& layer) {
 }
 
 Value lower_layer(Builder& build, const Layer& layer,
-                  const std::function<Value(TensorId)>& value_of) {
-  return LayerLowering(build, layer, value_of).lower();
+                  const std::function<Value(TensorId)>& value_of,
+                  const std::optional<Value>& place) {
+  return LayerLowering(build, layer, value_of).lower(place);
+}
+
+Value allocate_join(Builder& build, const Join& join) {
+  const TensorInfo& info = build.plan.model->shaped.info(join.whole);
+  const std::string order = kernel_order(join.layout, join.order);
+  Value whole = build.allocate(StorageKind::kScratch, data_type(join.type),
+                               permuted(extents_of(*info.shape), axes_between(join.order, order)));
+  whole.stored_as = std::exchange(whole.type, info.type);
+  return build.transposed(whole, axes_between(order, join.order));
 }
 
 }  // namespace hone::engine

@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "engine/lowering/layers.h"
+#include "engine/lowering/merging.h"
 #include "engine/lowering/operators.h"
 #include "engine/lowering/units.h"
 
@@ -33,8 +34,10 @@ class Lowering {
     for (const TensorId id : model_.graph.bodies[0].inputs) {
       if (uses_[id] > 0 && !info(id).constant) add_input(id);
     }
+    for (const Join& join : model_.fused.joins) add_join(join);
     lower_units();
     for (const TensorId id : model_.outputs) add_output(id);
+    plan_.steps = merge_conversions(std::move(plan_.steps));
     return std::move(plan_);
   }
 
@@ -56,6 +59,19 @@ class Lowering {
         build_.allocate(StorageKind::kInput, info(id).type, shape_of(id));
     const auto storage = static_cast<StorageId>(plan_.storages.size() - 1);
     plan_.inputs.push_back({name(id), value.type, value.shape, storage});
+  }
+
+  void add_join(const Join& join) {
+    const Value whole = places_[join.whole] = allocate_join(build_, join);
+    const size_t axis = join.order.find('c');
+    for (const auto& [part, first] : join.parts) {
+      places_[part] = build_.sliced(whole, axis, first, shape_of(part)[axis]);
+    }
+  }
+
+  std::optional<Value> place_of(TensorId id) const {
+    const auto found = places_.find(id);
+    return found == places_.end() ? std::nullopt : std::optional(found->second);
   }
 
   Value value_of(TensorId id) {
@@ -96,7 +112,8 @@ class Lowering {
   std::vector<Value> results_of(const Unit& unit) {
     const Node& node = *unit.node;
     const auto fetch = [this](TensorId id) { return value_of(id); };
-    if (unit.layer != nullptr) return {lower_layer(build_, *unit.layer, fetch)};
+    if (unit.layer != nullptr)
+      return {lower_layer(build_, *unit.layer, fetch, place_of(unit.layer->output))};
     const Rule* rule = find_rule(node.op);
     if (rule == nullptr) {
       const auto skipped = std::ranges::find(model_.fused.skipped, node.name, &SkippedNode::node);
@@ -105,7 +122,8 @@ class Lowering {
     }
     if (node.output(0) == kAbsent) bad_input("it has no output");
     shape_of(node.output(0));
-    return (*rule)({build_, model_.shaped, node, fetch, types_[node.output(0)]});
+    return (*rule)(
+        {build_, model_.shaped, node, fetch, types_[node.output(0)], place_of(node.output(0))});
   }
 
   void lower_unit(const Unit& unit) {
@@ -121,6 +139,7 @@ class Lowering {
                   shape_text(shape_of(id)));
       }
       if (types_[id] != DataType::kUnknown || !value.view) value.stored_as = types_[id];
+      if (const std::optional<Value> place = place_of(id)) value = build_.put(value, *place);
       // With one reader, it is left for that reader's kernel to compute.
       values_[id] = uses_[id] > 1 && !value.is_leaf() ? build_.stored(value) : value;
     }
@@ -130,8 +149,9 @@ class Lowering {
     build_.node = name(id);
     const Value given = value_of(id);
     View view = build_.dense(given, given.type).view.value_or(View{});
-    if (view.offset != 0)
+    if (view.offset != 0) {
       view = build_.copy(given, given.type, all_axes(given.rank())).view.value_or(view);
+    }
     StorageKind& kind = plan_.storages[view.storage].kind;
     if (kind == StorageKind::kScratch) kind = StorageKind::kOutput;
     plan_.outputs.push_back({name(id), given.type, given.shape, view.storage});
@@ -142,6 +162,7 @@ class Lowering {
   const std::vector<DataType> types_;
   std::vector<int> uses_;
   std::map<TensorId, Value> values_;
+  std::map<TensorId, Value> places_;  ///< Of the joins and their parts.
   Plan plan_;
   Builder build_{plan_};
 };

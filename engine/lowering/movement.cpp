@@ -63,7 +63,19 @@ Value concatenated(const Operation& op, size_t axis, size_t first, size_t end) {
 }
 
 Value concat_rule(const Operation& op) {
-  return concatenated(op, op.axis(1, op.shape().size()), 0, op.node.inputs.size());
+  const size_t axis = op.axis(1, op.shape().size()), count = op.node.inputs.size();
+  if (!op.place) return concatenated(op, axis, 0, count);
+  // Each run of parts that are not in their place yet takes one kernel.
+  Integers starts{0};
+  for (size_t i = 0; i < count; ++i) starts.push_back(starts.back() + op.input(i).shape.at(axis));
+  const auto place_of = [&](size_t first, size_t end) {
+    return op.build.sliced(*op.place, axis, starts[first], starts[end] - starts[first]);
+  };
+  for (size_t first = 0, end = 0; first < count; first = ++end) {
+    while (end < count && op.input(end).view != place_of(end, end + 1).view) ++end;
+    if (end > first) op.build.put(concatenated(op, axis, first, end), place_of(first, end));
+  }
+  return *op.place;
 }
 
 /// Where each element of an axis that is padded from itself comes from.
@@ -98,16 +110,9 @@ Value pad_rule(const Operation& op) {
     before = std::max<int64_t>(before, 0);
     after = std::max<int64_t>(after, 0);
     if (before + after == 0) continue;
-    if (mode != "constant") {
-      x = build.picked(x, axis, padded_positions(mode, x.shape[axis], before, after));
-      continue;
-    }
-    const auto margin = [&](int64_t extent) {
-      Integers shape = x.shape;
-      shape[axis] = extent;
-      return build.broadcast_to(filler, shape);
-    };
-    x = build.join(margin(before), build.join(x, margin(after), axis), axis);
+    x = mode == "constant"
+            ? build.padded(x, axis, before, after, filler)
+            : build.picked(x, axis, padded_positions(mode, x.shape[axis], before, after));
   }
   return x;
 }

@@ -11,7 +11,8 @@ struct Operation {
   const ShapedGraph& shaped;
   const Node& node;
   std::function<Value(TensorId)> value_of;
-  DataType stored_as;  ///< What the first output is best stored as.
+  DataType stored_as;          ///< What the first output is best stored as.
+  std::optional<Value> place;  ///< Where it will be stored, if that is settled.
 
   bool has(size_t index) const { return node.input(index) != kAbsent; }
   Value input(size_t index) const;

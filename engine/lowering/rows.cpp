@@ -90,9 +90,10 @@ Value softmax_rule(const Operation& op) {
   const Rows rows(op, op.input(0), flattens ? axes_from(axis, rank) : Integers(1, axis));
   const Value shifted = build.apply("Sub", {rows.x, rows.statistic(0)});
   const Value power = build.apply("Exp", {shifted});
-  const Value result = op.node.op == "Softmax"
-                           ? build.apply("Div", {power, rows.statistic(1)})
-                           : build.apply("Sub", {shifted, build.apply("Log", {rows.statistic(1)})});
+  const Value result =
+      op.node.op == "Softmax"
+          ? build.apply("Mul", {power, build.apply("Reciprocal", {rows.statistic(1)})})
+          : build.apply("Sub", {shifted, build.apply("Log", {rows.statistic(1)})});
   return finish_rows(op, rows, {{"Max", rows.x}, {"Add", power}}, result);
 }
 

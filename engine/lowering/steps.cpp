@@ -2,22 +2,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "common/error.h"
 #include "engine/kernels/narrow_floats.h"
 #include "engine/lowering/builder.h"
+#include "engine/lowering/schedule.h"
 
 namespace hone::engine {
 namespace {
 
-// As kernels/expressions.cuh has them.
-constexpr size_t kMostAxes = 8;
-constexpr int64_t kMostLanes = 8;
-
-constexpr int64_t kWarpThreads = 32;
-/// No tuned kernel asks for more.
-constexpr int64_t kLayerAlignmentBytes = 256;
+constexpr size_t kMostAxes = 8;  // As kernels/expressions.cuh has it.
+/// A thread takes several points of an expression no larger than this.
+constexpr int kLightTerms = 12;
 
 /// Adds the storages that it reads to `slots`.
 std::string expression_text(const Plan& plan, const Value& value, std::vector<StorageId>& slots) {
@@ -46,30 +42,6 @@ float identity_of(std::string_view combine) {
   return combine == "Mul" ? 1 : 0;
 }
 
-/// How threads share out the points of a shape.
-struct Traversal {
-  int64_t lane_axis = 0, lanes = 1;
-  std::vector<std::string> kept, reduced;  ///< The digits of a Walk.
-  int64_t rows = 1, terms = 1;
-};
-
-Traversal traverse(const Integers& shape, Integers order, const std::vector<bool>& reduced,
-                   int element_bytes) {
-  std::erase_if(order, [&](int64_t axis) { return shape[axis] == 1; });
-  Traversal walk;
-  if (order.empty()) return walk;
-  walk.lane_axis = order.back();
-  walk.lanes = std::min<int64_t>(kMostLanes, 16 / element_bytes);
-  while (shape[walk.lane_axis] % walk.lanes != 0) walk.lanes /= 2;
-  for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-    const int64_t step = *axis == walk.lane_axis ? walk.lanes : 1, count = shape[*axis] / step;
-    (reduced[*axis] ? walk.reduced : walk.kept)
-        .push_back(fmt::format("Digit<{}, {}, {}>", *axis, count, step));
-    (reduced[*axis] ? walk.terms : walk.rows) *= count;
-  }
-  return walk;
-}
-
 DataType type_to_store(const Value& value) {
   return value.stored_as == DataType::kUnknown ? value.type : value.stored_as;
 }
@@ -92,41 +64,52 @@ Integers Builder::natural_order(const Value& value) const {
   return order;
 }
 
-Value Builder::add_kernel(const std::vector<bool>& reduced, const std::vector<Stage>& stages,
-                          const Value& result, DataType type, const Integers& order) {
-  if (result.rank() > kMostAxes) bad_input("a tensor has more than {} axes", kMostAxes);
-  const Value& domain = stages.empty() ? result : stages.front().term;
-  const bool once = is_constant(result) && is_constant(domain);
-  Value target = allocate(once ? StorageKind::kFolded : StorageKind::kScratch, type, result.shape);
+Value Builder::target_for(const Value& value, bool once, DataType type, const Integers& order) {
+  Value target = allocate(once ? StorageKind::kFolded : StorageKind::kScratch, type, value.shape);
   const auto storage = static_cast<StorageId>(plan.storages.size() - 1);
-  target.view = {storage, 0, result.shape, dense_strides(result.shape, order)};
-  target.type = result.type;
+  target.view = {storage, 0, value.shape, dense_strides(value.shape, order)};
+  target.type = value.type;
   target.stored_as = type;
-  if (result.size() == 0) return target;
+  return target;
+}
 
-  Step step{.role = result.view ? StepRole::kConversion : StepRole::kOperator, .node = node};
-  std::string expressions = expression_text(plan, target, step.storages);
-  expressions += ", " + expression_text(plan, result, step.storages);
+void Builder::add_kernel(const Schedule& schedule, const Value& target, const Value& result,
+                         const std::vector<Stage>& stages) {
+  if (result.rank() > kMostAxes) bad_input("a tensor has more than {} axes", kMostAxes);
+  Step step{.role = result.view ? StepRole::kConversion : StepRole::kOperator,
+            .node = node,
+            .kernel = schedule.form,
+            .blocks = schedule.blocks,
+            .block_threads = schedule.block_threads};
+  for (const Value* each : {&target, &result}) {
+    step.kernel += ", " + expression_text(plan, *each, step.storages);
+  }
   for (const Stage& stage : stages) {
-    expressions += fmt::format(", Stage<{}, {:#x}u, {}>", stage.combine,
+    step.kernel += fmt::format(", Stage<{}, {:#x}u, {}>", stage.combine,
                                bits_of_float(identity_of(stage.combine)),
                                expression_text(plan, stage.term, step.storages));
+    plan.most_elements = std::max(plan.most_elements, largest_term(stage.term));
   }
-  const Traversal walk = traverse(domain.shape, order, reduced, facts_of(type).bytes);
-  const auto group = static_cast<int64_t>(
-      std::bit_floor<uint64_t>(std::clamp<int64_t>(walk.terms, 1, kWarpThreads)));
-  step.threads = walk.rows * group;
-  step.kernel =
-      fmt::format("Rows<{}, {}, {}, {}, {}, Walk<{}>, Walk<{}>, {}>", walk.lane_axis, walk.lanes,
-                  !reduced.empty() && reduced[walk.lane_axis], result.shape != domain.shape, group,
-                  fmt::join(walk.kept, ", "), fmt::join(walk.reduced, ", "), expressions);
-  plan.most_elements = std::max({plan.most_elements, largest_term(domain), step.threads});
-  (once ? plan.preparation : plan.steps).push_back(std::move(step));
+  step.kernel += ">";
+  plan.most_elements = std::max({plan.most_elements, largest_term(result), schedule.largest_index});
+  (is_constant(target) ? plan.preparation : plan.steps).push_back(std::move(step));
+}
+
+Value Builder::put(const Value& value, const Value& target) {
+  if (value.shape != target.shape) {
+    bad_input("{} does not fit a place of {}", shape_text(value.shape), shape_text(target.shape));
+  }
+  if (value.view == target.view || value.size() == 0) return target;
+  const View view = target.view.value_or(View{});
+  const Domain domain{value.shape, memory_order(view),
+                      facts_of(plan.storages[view.storage].type).bytes};
+  const bool is_light = !value.costly && value.terms() <= kLightTerms;
+  add_kernel(schedule_points(domain, natural_order(value), is_light), target, value, {});
   return target;
 }
 
 Value Builder::copy(const Value& value, DataType type, const Integers& order) {
-  return add_kernel(std::vector<bool>(value.rank()), {}, value, type, order);
+  return put(value, target_for(value, is_constant(value), type, order));
 }
 
 Value Builder::stored(const Value& value) {
@@ -136,7 +119,7 @@ Value Builder::stored(const Value& value) {
 Value Builder::dense(const Value& value, DataType type) {
   if (value.view && value.view->strides == dense_strides(value.shape) &&
       plan.storages[value.view->storage].type == type &&
-      value.view->offset * facts_of(type).bytes % kLayerAlignmentBytes == 0) {
+      value.view->offset * facts_of(type).bytes % kOperandAlignmentBytes == 0) {
     return value;
   }
   std::vector<StorageId> slots;
@@ -151,7 +134,7 @@ Value Builder::dense(const Value& value, DataType type) {
 Value Builder::cheap(const Value& value) {
   std::vector<StorageId> storages;
   value.list_storages(storages);
-  return value.costly || value.terms() > 12 || storages.size() > 4 ? stored(value) : value;
+  return value.costly || value.terms() > kLightTerms || storages.size() > 4 ? stored(value) : value;
 }
 
 Value Builder::statistic(int stage, const Integers& shape) {
@@ -160,8 +143,12 @@ Value Builder::statistic(int stage, const Integers& shape) {
 
 Value Builder::over_rows(const std::vector<bool>& reduced, const std::vector<Stage>& stages,
                          const Value& result) {
-  return add_kernel(reduced, stages, result, type_to_store(result),
-                    natural_order(stages.front().term));
+  const Value& first = stages.front().term;
+  const DataType type = type_to_store(result);
+  const Domain domain{first.shape, natural_order(first), facts_of(type).bytes};
+  Value target = target_for(result, is_constant(result) && is_constant(first), type, domain.order);
+  add_kernel(schedule_rows(domain, reduced, result.shape != first.shape), target, result, stages);
+  return target;
 }
 
 }  // namespace hone::engine

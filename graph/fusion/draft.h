@@ -63,6 +63,9 @@ void bind_operands(const FusionContext& context, std::optional<Precision> asked,
 /// Absorbs what follows the node, and binds the output.
 void fuse_epilogue(const FusionContext& context, Draft& draft);
 
+/// Gives a pitch to each layer that writes or reads a part.
+std::vector<Join> place_joins(const FusionContext& context, std::vector<Layer>& layers);
+
 std::vector<LayoutConversion> find_conversions(const FusionContext& context,
                                                const std::vector<Layer>& layers);
 

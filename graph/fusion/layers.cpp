@@ -104,6 +104,7 @@ FusedGraph fuse_layers(const ShapedGraph& shaped, const ImportOptions& options) 
     fused.notices.push_back(
         fmt::format("{}{}: {}", graph.nodes[nodes.first].label(), others, text));
   }
+  fused.joins = place_joins(context, fused.layers);
   fused.conversions = find_conversions(context, fused.layers);
   return fused;
 }

@@ -21,8 +21,27 @@ struct Layer {
   bool speed_estimate = false;
 };
 
+/// No kernel asks more of an address.
+inline constexpr int kOperandAlignmentBytes = 16;
+
+/// A Concat of channels, kept in the tasks' layout, some of whose parts are made in their place in
+/// it.
+struct Join {
+  struct Part {
+    TensorId tensor = kAbsent;
+    int64_t first_channel = 0;
+  };
+
+  TensorId whole = kAbsent;
+  ElementType type = ElementType::kF32;
+  Layout layout = Layout::kNhwc;
+  std::string order;  ///< Of its axes, as the model has them.
+  std::vector<Part> parts;
+};
+
 struct FusedGraph {
   std::vector<Layer> layers;  ///< In running order, each subgraph's after its parent's.
+  std::vector<Join> joins;
   std::vector<SkippedNode> skipped;
   std::vector<LayoutConversion> conversions;
   std::vector<std::string> notices;

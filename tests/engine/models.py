@@ -127,6 +127,36 @@ def detector_and_segmenter():
     return net.give(net.Reshape(boxes, [1, -1, 4]), net.Transpose(head, perm=[0, 2, 3, 1]))
 
 
+def inception():
+    """Every part of its Concat is a layer's, and a later part is made from an earlier one."""
+    net = Net(13)
+    x = net.input("image", 2, 8, 6, 6)
+    shared = net.Relu(net.conv(x, 8, 16))
+    inner = net.Relu(net.conv(shared, 16, 8, 1))
+    parts = [net.conv(x, 8, 8, 1), shared, net.Relu(net.conv(inner, 8, 24))]
+    return net.give(net.conv(net.Concat(*parts, axis=1), 48, 8))
+
+
+def joins():
+    """Concats whose parts cannot all be made in their place."""
+    net = Net(13)
+    x = net.input("image", 2, 8, 5, 4)
+    twice, given, added, odd, late, first = (net.conv(x, 8, k, 1) for k in (8, 8, 8, 3, 5, 8))
+    pooled = net.MaxPool(first, kernel_shape=[3, 3], pads=[1] * 4)
+    pooled_again = net.MaxPool(pooled, kernel_shape=[3, 3], pads=[1] * 4)
+    pyramid = net.Concat(first, pooled, pooled_again, net.conv(first, 8, 8), axis=1)
+    dense = net.Concat(pyramid, net.conv(pyramid, 32, 8), axis=1)
+    mixed = net.Concat(twice, x, twice, given, added, odd, late, axis=1)
+    return net.give(
+        given,
+        pyramid,
+        net.conv(dense, 40, 4),
+        net.Add(net.conv(mixed, 48, 8), added),
+        net.conv(net.Concat(net.conv(x, 8, 8), twice, axis=1), 16, 4),
+        net.conv(net.Concat(net.conv(x, 8, 8), net.conv(x, 8, 8), axis=2), 8, 4),
+    )
+
+
 def bert():
     net = Net()
     words = net.Gather(net.weights(600, 32), net.input("ids", 2, 8, dtype="int64", high=600))
@@ -244,7 +274,40 @@ def operators():
     return net
 
 
-ARCHITECTURES = [yolo, converted_from_nhwc, residual_classifier, detector_and_segmenter, bert]
+def large_operators():
+    """Sizes at which a GPU's threads share out the work in each of their other ways."""
+    net = Net()
+    planes, pixels = net.input("planes", 3, 70, 45, 52), net.input("pixels", 4, 130, 134, 3)
+    last, first = {"perm": [0, 2, 3, 1]}, {"perm": [0, 3, 1, 2]}
+    deep = net.Transpose(net.input("deep", 2, 7, 7, 520), **first)
+    tokens = net.input("tokens", 700, 768)
+    return net.give(
+        net.Transpose(planes, **last),
+        net.Transpose(pixels, **first),
+        net.Cast(net.Transpose(tokens), to=TensorProto.FLOAT16),
+        net.Add(net.input("long", 1_100_004), 1.0),
+        net.MaxPool(planes, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4),
+        net.GlobalAveragePool(deep),
+        net.GlobalAveragePool(planes),
+        net.ReduceMax(net.Transpose(pixels, **first), [2, 3]),
+        net.ReduceL2(tokens),
+        net.Softmax(planes, axis=1),
+        net.Softmax(net.input("vocabulary", 3, 30_522)),
+        net.ArgMax(tokens, axis=0),
+        net.LayerNormalization(tokens, *net.weights(2, 768, terms=1)),
+        net.InstanceNormalization(deep, *net.weights(2, 520, terms=1)),
+    )
+
+
+ARCHITECTURES = [
+    yolo,
+    converted_from_nhwc,
+    residual_classifier,
+    detector_and_segmenter,
+    inception,
+    joins,
+    bert,
+]
 
 
 def write_quantised(net, case, **options):
@@ -281,6 +344,6 @@ def write_int8_cases(cases):
 
 
 if __name__ == "__main__":
-    for make in [*ARCHITECTURES, layer_forms, operators]:
+    for make in [*ARCHITECTURES, layer_forms, operators, large_operators]:
         make().write(Path(sys.argv[1]) / make.__name__)
     write_int8_cases(Path(sys.argv[1]))

@@ -39,17 +39,17 @@ class PlainCall {
   }
 
   void run() const {
-    Array output = Array::zeros(engine::data_type(workload_.output_type),
-                                {workload_.output_rows(), workload_.output_channels()});
     const int64_t channels = workload_.output_channels();
+    const int64_t pitch = std::max(channels, workload_.output_pitch);
+    Array line = Array::zeros(engine::data_type(workload_.output_type), {channels});
     for (int64_t row = 0; row < workload_.output_rows(); ++row) {
       for (int64_t channel = 0; channel < channels; ++channel) {
-        const int64_t at = row * channels + channel;
         const double sum = workload_.is_conv() ? conv_sum(row, channel) : dense_sum(row, channel);
-        output.set(at, finished(sum, channel, at));
+        line.set(channel, finished(sum, channel, row * channels + channel));
       }
+      char* const output = static_cast<char*>(arguments_.at(Buffer::kOutput));
+      std::ranges::copy(line.bytes, output + row * pitch * element_bytes(workload_.output_type));
     }
-    std::memcpy(arguments_.at(Buffer::kOutput), output.bytes.data(), output.bytes.size());
   }
 
  private:
@@ -68,13 +68,14 @@ class PlainCall {
     const ConvShape& conv = workload_.conv;
     const int64_t p = workload_.output_height(), q = workload_.output_width();
     const int64_t depth = conv.c / conv.groups, first = k / (conv.k / conv.groups) * depth;
+    const int64_t pitch = std::max(conv.c, workload_.input_pitch);
     double sum = 0;
     for (int64_t tap = 0; tap < conv.r * conv.s; ++tap) {
       const int64_t y =
           row / q % p * conv.stride[0] - conv.pad[0] + tap / conv.s * conv.dilation[0];
       const int64_t x = row % q * conv.stride[1] - conv.pad[1] + tap % conv.s * conv.dilation[1];
       if (y < 0 || y >= conv.h || x < 0 || x >= conv.w) continue;
-      const double* pixel = &input_[((row / (p * q) * conv.h + y) * conv.w + x) * conv.c + first];
+      const double* pixel = &input_[((row / (p * q) * conv.h + y) * conv.w + x) * pitch + first];
       const double* filter = &weights_[(k * conv.r * conv.s + tap) * depth];
       for (int64_t c = 0; c < depth; ++c) sum += pixel[c] * filter[c];
     }

@@ -9,12 +9,17 @@ you have prepared as the model expects.
 """
 
 import argparse
+import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 from onnxruntime import quantization
+from PIL import Image
+
+# Left to itself, the quantiser would also round the arithmetic on shapes and scales.
+OPERATORS = ["Conv", "Gemm", "MatMul", "Relu", "LeakyRelu", "Clip", "MaxPool"]
 
 
 class Samples:
@@ -28,14 +33,30 @@ class Samples:
     def load(self, file: Path) -> Any:
         if file.suffix == ".npy":
             return np.load(file)
-        from PIL import Image
-
-        image = Image.open(file).convert("RGB").resize((self.shape[3], self.shape[2]))
+        image = Image.open(file).convert("RGB")
+        image = image.resize((self.shape[3] or image.width, self.shape[2] or image.height))
         return np.asarray(image, "float32").transpose(2, 0, 1)[None] / 255
 
     def get_next(self) -> dict[str, Any] | None:
         file = next(self.files, None)
         return None if file is None else {self.name: self.load(file)}
+
+
+def entropy_ranges(model: Path, samples: Samples) -> dict[str, Any]:
+    """For each tensor, the range whose rounding changes its histogram least (by KL divergence).
+
+    quantize_static's own entropy method has as many bins as levels, so it never clips anything.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        calibrator = quantization.create_calibrator(
+            model,
+            OPERATORS,
+            f"{folder}/augmented.onnx",
+            quantization.CalibrationMethod.Entropy,
+            extra_options={"num_bins": 1024, "num_quantized_bins": 256},
+        )
+        calibrator.collect_data(samples)
+        return {name: found.range_value for name, found in calibrator.compute_data().items()}
 
 
 def main() -> None:
@@ -46,17 +67,18 @@ def main() -> None:
     options = parser.parse_args()
     graph = onnx.load(options.model, load_external_data=False).graph
     # The first layer sees the raw image, and loses the most to rounding.
-    first = next(node for node in graph.node if node.op_type == "Conv")
+    first = next(node for node in graph.node if node.op_type in ("Conv", "Gemm", "MatMul"))
+    ranges = entropy_ranges(options.model, Samples(graph.input[0], options.samples))
+    overrides = {name: [{"rmin": low, "rmax": high}] for name, (low, high) in ranges.items()}
     quantization.quantize_static(
         options.model,
         options.result,
         Samples(graph.input[0], options.samples),
         quant_format=quantization.QuantFormat.QDQ,
-        calibrate_method=quantization.CalibrationMethod.Entropy,
         per_channel=True,
-        # Left to itself, it would also round the arithmetic on shapes and scales.
-        op_types_to_quantize=["Conv", "Gemm", "MatMul", "Relu", "LeakyRelu", "Clip", "MaxPool"],
+        op_types_to_quantize=OPERATORS,
         nodes_to_exclude=[first.name],
+        extra_options={"TensorQuantOverrides": overrides},
     )
 
 

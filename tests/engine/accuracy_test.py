@@ -3,11 +3,14 @@
 import json
 import subprocess
 
+import numpy as np
+import onnxruntime
 from support import BIN, ROOT, EngineTest
 
 # isort: split
 import models
-from engine_cases import BOUNDS
+from engine_cases import BOUNDS, relative_error
+from int8_example import write_example
 
 PROBE = BIN / "engine_probe"
 
@@ -19,7 +22,18 @@ class OnTheCpu(EngineTest):
                 self.assert_matches(make().write(self.folder / make.__name__), self.command, 1e-5)
 
     def test_every_operator_matches(self):
-        self.assert_matches(models.operators().write(self.folder), self.command, 1e-5)
+        for make in (models.operators, models.large_operators):
+            self.assert_matches(make().write(self.folder / make.__name__), self.command, 1e-5)
+
+    def test_layers_write_and_read_the_slices_of_a_concat(self):
+        case = models.inception().write(self.folder)
+        for layout in ("nhwc", "nchw"):
+            printed = self.assert_matches(case, [*self.command, "--layout", layout, "--json"], 1e-5)
+            steps = json.loads(printed)["steps"]
+            self.assertNotIn("operator", [step["role"] for step in steps])
+            workloads = " ".join(step.get("workload", "") for step in steps)
+            self.assertEqual(workloads.count("output_pitch=48"), 3)
+            self.assertEqual(workloads.count("input_pitch=48"), 1)
 
     def test_tasks_in_the_models_layout_need_no_conversion(self):
         case = models.residual_classifier().write(self.folder)
@@ -47,6 +61,32 @@ class PlansForAGpu(EngineTest):
                 self.assertIn("precision=int8", plan)
                 self.assertNotIn("precision=fp32", plan)
 
+    def test_the_int8_example_clips_by_entropy_and_keeps_the_first_layer_in_float(self):
+        case = write_example(self.folder)
+        plan = self.assert_matches(case, [PROBE], BOUNDS["int8"])
+        layers = [line for line in plan.splitlines() if line.startswith("layer")]
+        self.assertEqual(["precision=int8" in line for line in layers], [False, True, True])
+
+        def first_outputs(file):
+            session = onnxruntime.InferenceSession(case / file)
+            images = np.load(case / "samples.npy")
+            return np.stack([session.run(None, {"image": each[None]})[0] for each in images])
+
+        exact, rounded = first_outputs("float.onnx"), first_outputs("int8.onnx")
+        self.assertLess(relative_error(rounded, exact), BOUNDS["int8"])
+        self.assertLess(rounded.max(), 0.95 * exact.max())  # The least and greatest would keep it.
+
+    def test_submit_would_tune_exactly_the_workloads_that_a_pass_asks_for(self):
+        files = [make().write(self.folder / make.__name__) for make in models.ARCHITECTURES]
+        for model in [ROOT / "examples/yolov3-tiny.onnx", *(case / "model.onnx" for case in files)]:
+            flags = [model, "--precision", "fp16"]
+            listed = subprocess.check_output([BIN / "tunectl", "tasks", *flags, "--json"])
+            plan = subprocess.check_output([PROBE, *flags], text=True).splitlines()
+            self.assertEqual(
+                {line.split("\t")[2] for line in plan if line.startswith("layer")},
+                {task["workload"] for task in json.loads(listed)["tasks"]},
+            )
+
     def compile(self, architecture, *arguments):
         words = [PROBE, *arguments, "--compile", str(architecture)]
         done = subprocess.run(words, capture_output=True, text=True)
@@ -58,9 +98,15 @@ class PlansForAGpu(EngineTest):
     def test_every_operator_compiles_for_a_gpu(self):
         case = models.operators().write(self.folder)
         self.assertGreater(self.compile(90, case / "model.onnx").count("operator"), 60)
+        case = models.large_operators().write(self.folder)
+        self.assertGreater(self.compile(90, case / "model.onnx").count("operator"), 10)
 
     def test_padding_resizing_and_joining_ride_in_other_kernels(self):
         roles = self.compile(75, ROOT / "examples/yolov3-tiny.onnx", "--precision", "fp16")
         counts = {role: roles.count(role) for role in roles}
-        # Six poolings and the Concat; the input and the two outputs.
-        self.assertEqual(counts, {"layer": 13, "operator": 7, "conversion": 3})
+        # Six poolings and the Resize; the input, and both outputs at once.
+        self.assertEqual(counts, {"layer": 13, "operator": 7, "conversion": 2})
+
+    def test_the_heads_of_an_attention_are_split_in_one_launch(self):
+        roles = self.compile(90, models.bert().write(self.folder) / "model.onnx")
+        self.assertEqual(roles.count("conversion"), 2)  # The other joins them again.

@@ -3,7 +3,6 @@
 import shlex
 import struct
 import subprocess
-import sys
 
 import numpy as np
 import onnx
@@ -159,18 +158,11 @@ class Run(EngineTest):
         with self.assertRaisesRegex(hone.BadInputError, "fp32 only"):
             hone.Engine(model, device="cpu", precision="fp16", database=self.database)
 
-    def test_the_int8_example_keeps_the_first_layer_in_float(self):
-        net = models.yolo()
-        model = net.model()
-        for output in model.graph.output:
-            output.type.tensor_type.elem_type = onnx.TensorProto.FLOAT
-        onnx.save(model, self.folder / "float.onnx")
-        for seed in range(4):
-            np.save(self.folder / f"{seed}.npy", net.inputs["image"].draw(seed))
-        words = [ROOT / "examples/int8/quantise.py", "float.onnx", "int8.onnx"]
-        words += [f"{seed}.npy" for seed in range(4)]
-        subprocess.run([sys.executable, *words], cwd=self.folder, check=True, capture_output=True)
-        write_case(self.folder, onnx.load(self.folder / "int8.onnx"), net.inputs)
-        plan = self.assert_matches(self.folder, [BIN / "engine_probe"], 5e-2)
-        layers = [line for line in plan.splitlines() if line.startswith("layer")]
-        self.assertEqual(["precision=int8" in line for line in layers], [False, True, True])
+    def test_a_profile_gives_each_step_its_own_time(self):
+        net = models.Net()
+        small, large = net.input("small", 4), net.input("large", 4_000_000)
+        self.save(net.give(net.Erf(large), net.Erf(small)))
+        self.assertNotIn("in_pass_us", self.ask("model.onnx")["steps"][0])
+        slow, quick = (step["in_pass_us"] for step in self.ask("model.onnx", "--profile")["steps"])
+        self.assertGreater(slow, quick)
+        self.assertRegex(self.run_model("model.onnx", "--profile").stdout, r"\d +operator +Erf_1")

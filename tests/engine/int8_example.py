@@ -19,12 +19,14 @@ def write_example(case):
     for output in model.graph.output:
         output.type.tensor_type.elem_type = onnx.TensorProto.FLOAT
     onnx.save(model, case / "float.onnx")
-    pixels = Uniform([64, 16, 16, 3], "uint8", 0, 256).draw(1)
+    pixels = Uniform([64, 16, 16, 3], "uint8", 0, 64).draw(1)
+    pixels[0, 6:9, 6:9] = 255  # One glare in dim pictures, which is not worth the levels it needs.
     np.save(case / "samples.npy", pixels.transpose(0, 3, 1, 2).astype("float32") / 255)
     images = [f"{number}.png" for number in range(len(pixels))]
     for name, each in zip(images, pixels, strict=True):
         Image.fromarray(each).save(case / name)
     words = [ROOT / "examples/int8/quantise.py", "float.onnx", "int8.onnx", *images]
     subprocess.run([sys.executable, *words], cwd=case, check=True, capture_output=True)
-    write_case(case, onnx.load(case / "int8.onnx"), {"image": Uniform([1, 3, 16, 16], low=0)})
+    dim = Uniform([1, 3, 16, 16], low=0, high=0.25)
+    write_case(case, onnx.load(case / "int8.onnx"), {"image": dim})
     return case

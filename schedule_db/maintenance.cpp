@@ -22,6 +22,7 @@ void require_database(const std::filesystem::path& file) {
   if (std::filesystem::file_size(file, ignored) == 0) {
     bad_input("{} is an empty file, and no database", file.string());
   }
+  refuse_hard_link(file);
 }
 
 /// A new, empty file beside `target`, which is removed unless it takes the target's name.

@@ -12,52 +12,65 @@
 namespace hone {
 namespace {
 
-int open_lock_file(const std::filesystem::path& database) {
+constexpr const char* kLockSuffix = ".lock";
+
+int open_to_lock(const std::filesystem::path& database, const char* suffix) {
   if (database.empty()) bad_input("the database's name is empty; pass a file to --db");
   std::error_code error;
-  // Two names of one file must lead to one lock.
   const auto real = std::filesystem::weakly_canonical(std::filesystem::absolute(database), error);
   if (!error && std::filesystem::is_directory(real)) {
     bad_input("{} is a folder; pass a file to --db", database.string());
   }
+  refuse_hard_link(database);
   if (!error) std::filesystem::create_directories(real.parent_path(), error);
   if (!error) {
-    const std::string name = real.string() + ".lock";
-    const int descriptor = open(name.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+    const std::string name = real.string() + suffix;
+    const int descriptor = open(name.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0644);
     if (descriptor >= 0) return descriptor;
     error.assign(errno, std::generic_category());
   }
   fail(ErrorKind::kFailed, "cannot write the database {}: {}", database.string(), error.message());
 }
 
-/// 0, or the error's number.
-int lock_file(int descriptor, int operation) {
-  while (flock(descriptor, operation) != 0) {
-    if (errno != EINTR) return errno;
-  }
-  return 0;
+}  // namespace
+
+void refuse_hard_link(const std::filesystem::path& database) {
+  std::error_code error;
+  const auto real = std::filesystem::canonical(database, error);
+  if (error || !std::filesystem::is_regular_file(real, error)) return;
+  if (std::filesystem::hard_link_count(real, error) == 1 || error) return;
+  if (std::filesystem::exists(real.string() + kLockSuffix, error)) return;
+  bad_input("{} is a hard link; pass the name that the database was made under, or a backup of it",
+            database.string());
 }
 
-}  // namespace
+WriterLock::OpenFile::OpenFile(const std::filesystem::path& database, const char* suffix)
+    : database_(database), descriptor_(open_to_lock(database, suffix)) {}
+
+WriterLock::OpenFile::~OpenFile() { close(descriptor_); }
+
+bool WriterLock::OpenFile::lock(bool waits) const {
+  while (flock(descriptor_, waits ? LOCK_EX : LOCK_EX | LOCK_NB) != 0) {
+    const int error = errno;
+    if (error == EWOULDBLOCK) return false;
+    if (error == EINTR) continue;
+    fail(ErrorKind::kFailed, "cannot lock {}: {}", database_.string(),
+         std::generic_category().message(error));
+  }
+  return true;
+}
 
 WriterLock::WriterLock(const std::filesystem::path& database,
                        const std::function<void()>& before_waiting)
-    : descriptor_(open_lock_file(database)) {
-  int error = lock_file(descriptor_, LOCK_EX | LOCK_NB);
-  if (error == EWOULDBLOCK && before_waiting) {
-    before_waiting();
-    error = lock_file(descriptor_, LOCK_EX);
-  }
-  if (error == 0) return;
-  close(descriptor_);
-  if (error == EWOULDBLOCK) {
+    : name_(database, kLockSuffix), file_(database, "") {
+  if (name_.lock(false) && file_.lock(false)) return;
+  if (!before_waiting) {
     fail(ErrorKind::kUnavailable,
          "another process is writing {}; stop it, or pass another file to --db", database.string());
   }
-  fail(ErrorKind::kFailed, "cannot lock {}: {}", database.string(),
-       std::generic_category().message(error));
+  before_waiting();
+  name_.lock(true);
+  file_.lock(true);
 }
-
-WriterLock::~WriterLock() { close(descriptor_); }
 
 }  // namespace hone

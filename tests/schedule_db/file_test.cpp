@@ -2,6 +2,7 @@
 #include <future>
 #include <sstream>
 
+#include "schedule_db/maintenance.h"
 #include "schedule_db/sql.h"
 #include "schedule_db/writer.h"
 #include "tests/support/catch.h"
@@ -85,6 +86,34 @@ TEST_CASE("a second writer is refused, or waits and says so, by any name of the 
   first->commit();
   first.reset();
   CHECK(second.get() == 1);
+}
+
+TEST_CASE("neither a new name nor a lost lock file lets a second writer in") {
+  const test::ScratchFolder folder;
+  const ScheduleWriter first(folder / "hone.db", {});
+  std::filesystem::path name = folder / "other.db";
+  SECTION("moved") { std::filesystem::rename(folder / "hone.db", name); }
+  SECTION("linked where another database was") {
+    std::filesystem::create_hard_link(folder / "hone.db", name);
+    std::filesystem::copy_file(folder / "hone.db.lock", folder / "other.db.lock");
+  }
+  SECTION("its lock file removed") {
+    std::filesystem::remove(folder / "hone.db.lock");
+    name = folder / "hone.db";
+  }
+  CHECK_THROWS_WITH(ScheduleWriter(name, {}), test::contains("another process"));
+}
+
+TEST_CASE("a hard link is neither written nor backed up, and the first name still works") {
+  const test::ScratchFolder folder;
+  ScheduleWriter(folder / "hone.db", {}).commit();
+  std::filesystem::create_hard_link(folder / "hone.db", folder / "link.db");
+  CHECK_THROWS_WITH(back_up_database(folder / "link.db", folder / "copy.db"),
+                    test::contains("hard link"));
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    CHECK_THROWS_WITH(ScheduleWriter(folder / "link.db", {}), test::contains("hard link"));
+  }
+  CHECK_NOTHROW(ScheduleWriter(folder / "hone.db", {}));
 }
 
 TEST_CASE("unreadable rows are passed over, and a damaged artifact is never returned") {

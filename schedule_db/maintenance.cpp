@@ -119,4 +119,15 @@ int64_t prune_database(const std::filesystem::path& file, int64_t before_unix_ms
   return deleted;
 }
 
+uintmax_t database_bytes(const std::filesystem::path& file) {
+  std::error_code error;
+  const std::string real = std::filesystem::canonical(file, error);
+  uintmax_t total = 0;
+  for (const char* suffix : {"", "-wal", "-shm"}) {
+    const uintmax_t bytes = std::filesystem::file_size(real + suffix, error);
+    if (!error) total += bytes;
+  }
+  return total;
+}
+
 }  // namespace hone

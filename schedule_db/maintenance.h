@@ -1,4 +1,4 @@
-// Looks after a database file as a whole. Each function throws kBadInput if there is no such file.
+// Looks after a database file as a whole. All but the last throw kBadInput if there is none.
 #pragma once
 
 #include <cstdint>
@@ -19,5 +19,8 @@ std::vector<std::string> check_database(const std::filesystem::path& file);
 /// Deletes the trials from before that time, but for finalists and those of unfinished jobs, and
 /// shrinks the file. Returns how many. Throws kUnavailable if another process is writing.
 int64_t prune_database(const std::filesystem::path& file, int64_t before_unix_ms);
+
+/// What it takes on disk, with its write-ahead log.
+uintmax_t database_bytes(const std::filesystem::path& file);
 
 }  // namespace hone

@@ -6,6 +6,8 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include "schedule_db/maintenance.h"
+
 namespace hone::server {
 namespace {
 
@@ -85,12 +87,9 @@ std::string Metrics::text(int64_t refusals) const {
   counters(now, "hone_access_refusals_total", "Requests with a missing, unknown or too weak token")
       .Add({})
       .Increment(static_cast<double>(refusals));
-  std::error_code error;
-  if (const uintmax_t bytes = std::filesystem::file_size(database_, error); !error) {
-    gauges(now, "hone_database_bytes", "The database's size, less its log")
-        .Add({})
-        .Set(static_cast<double>(bytes));
-  }
+  gauges(now, "hone_database_bytes", "The database's size, with its write-ahead log")
+      .Add({})
+      .Set(static_cast<double>(database_bytes(database_)));
   const prometheus::TextSerializer serializer;
   return serializer.Serialize(now.Collect()) + serializer.Serialize(calls_->registry.Collect());
 }

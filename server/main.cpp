@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdio>
@@ -112,6 +113,14 @@ void serve(const Flags& flags) {
   coordinator.stop();
 }
 
+/// Each caller takes one, and the usual limit of 1,024 is below the most workers and streams.
+void allow_most_descriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Hone's server: it plans tuning jobs, hands trials to workers and answers queries.",
                "hone-server");
@@ -120,6 +129,7 @@ int run(int argc, char** argv) {
   // A closed pipe and a file that may not grow are errors to report, not reasons to die.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  allow_most_descriptors();
 #ifdef M_ARENA_MAX
   // By default each of the many threads that serve calls keeps freed memory of its own.
   mallopt(M_ARENA_MAX, 4);

@@ -6,11 +6,11 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "server/http/connection_threads.h"
 
 namespace hone::server {
 namespace {
 
-constexpr size_t kHttpThreads = 16;
 constexpr size_t kMaxHttpErrorBytes = 2048;
 
 int to_http_status(ErrorKind kind) {
@@ -79,19 +79,20 @@ std::unique_ptr<httplib::Server> make_http_listener(const HttpTls& tls) {
 /// Returns the port.
 int bind_http_listener(httplib::Server& server, const ListenAddress& address) {
   if (address.is_unix()) bad_input("--http takes HOST:PORT, not a unix socket");
+  const auto listener = std::make_shared<socket_t>();
   // The default, SO_REUSEPORT, lets a second server on this port take half of the requests.
-  server.set_socket_options([](socket_t socket) {
+  server.set_socket_options([listener](socket_t socket) {
+    *listener = socket;
     const int on = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   });
   const std::string host = address.host.starts_with('[') && address.host.ends_with(']')
                                ? address.host.substr(1, address.host.size() - 2)
                                : address.host;
-  if (address.port == 0) {
-    if (const int port = server.bind_to_any_port(host); port > 0) return port;
-  } else if (server.bind_to_port(host, address.port)) {
-    return address.port;
-  }
+  const int port = address.port == 0 ? server.bind_to_any_port(host) : address.port;
+  const bool is_bound = address.port == 0 ? port > 0 : server.bind_to_port(host, port);
+  // The library lets only five connections wait to be accepted.
+  if (is_bound && listen(*listener, SOMAXCONN) == 0) return port;
   fail(ErrorKind::kUnavailable,
        "cannot listen on {}: it is in use, or not an address of this machine", address.text());
 }
@@ -108,7 +109,7 @@ HttpServer::HttpServer(ListenAddress address, HttpHandler handler, const HttpTls
   httplib::Server& server = *parts_->server;
   const bool is_plain = tls.certificate_file.empty();
   // A connection holds a thread for as long as it is open, so none is kept for a second request.
-  server.new_task_queue = [] { return new httplib::ThreadPool(kHttpThreads); };
+  server.new_task_queue = [] { return new ConnectionThreads; };
   server.set_keep_alive_max_count(1).set_keep_alive_timeout(2).set_tcp_nodelay(true);
   server.set_pre_routing_handler(
       [handler = std::move(handler), local_names_only = is_plain && address.is_local()](

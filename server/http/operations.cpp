@@ -1,5 +1,7 @@
 #include "server/http/operations.h"
 
+#include <semaphore>
+
 namespace hone::server {
 namespace {
 
@@ -13,11 +15,25 @@ HttpReply refusal_reply(const Refusal& refusal) {
           .headers = {{"WWW-Authenticate", "Basic realm=\"Hone\""}}};
 }
 
+/// A page may read much of the database, so only so many are made at once.
+HttpHandler taking_turns(HttpHandler pages) {
+  constexpr int kMostPages = 16;
+  using Turns = std::counting_semaphore<kMostPages>;
+  return [turns = std::make_shared<Turns>(kMostPages),
+          pages = std::move(pages)](const HttpRequest& request) {
+    turns->acquire();
+    const std::unique_ptr<Turns, void (*)(Turns*)> turn(turns.get(),
+                                                        [](Turns* all) { all->release(); });
+    return pages(request);
+  };
+}
+
 }  // namespace
 
 HttpHandler operations_handler(Coordinator& coordinator, const Metrics& metrics, Gate* gate,
                                HttpHandler pages) {
-  return [&coordinator, &metrics, gate, pages = std::move(pages)](const HttpRequest& request) {
+  return [&coordinator, &metrics, gate,
+          pages = taking_turns(std::move(pages))](const HttpRequest& request) {
     if (request.path == "/healthz") {
       coordinator.inspect([](const Scheduler& /*scheduler*/) {});  // A stuck one fails the probe.
       return HttpReply{.body = "ok\n"};

@@ -60,6 +60,8 @@ void check_status(const grpc::Status& status, const std::string& address) {
       throw Error(ErrorKind::kBadInput, message);
     case grpc::StatusCode::NOT_FOUND:
       throw Error(ErrorKind::kNotFound, message);
+    case grpc::StatusCode::RESOURCE_EXHAUSTED:
+      throw Error(ErrorKind::kUnavailable, message);
     case grpc::StatusCode::UNAUTHENTICATED:
     case grpc::StatusCode::PERMISSION_DENIED:
       bad_input("the server at {} refused: {}; see HONE_TOKEN_FILE", address, message);

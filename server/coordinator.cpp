@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/error.h"
+#include "server/overload.h"
 
 namespace hone::server {
 namespace {
@@ -13,7 +13,8 @@ constexpr std::chrono::milliseconds kTick{50};
 
 /// Such errors are thrown before anything has changed.
 bool is_refusal(const Error& error) {
-  return error.kind() == ErrorKind::kBadInput || error.kind() == ErrorKind::kNotFound;
+  return error.kind() == ErrorKind::kBadInput || error.kind() == ErrorKind::kNotFound ||
+         dynamic_cast<const Overload*>(&error) != nullptr;
 }
 
 }  // namespace

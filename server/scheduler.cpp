@@ -8,6 +8,7 @@
 #include "hone/v1/job.pb.h"
 #include "schedule_db/device_choice.h"
 #include "schedule_db/wire.h"
+#include "server/overload.h"
 #include "server/wire.h"
 
 namespace hone::server {
@@ -65,9 +66,7 @@ void Scheduler::save(const Job& job) {
 }
 
 int64_t Scheduler::submit(JobPlan plan) {
-  if (jobs_.size() >= kMaxUnfinishedJobs) {
-    bad_input("the server has {} unfinished jobs, its limit; wait or cancel some", jobs_.size());
-  }
+  if (jobs_.size() >= kMaxUnfinishedJobs) throw Overload(kMaxUnfinishedJobs, "unfinished jobs");
   choose_device(leases_.devices(), plan.device);  // Refuses a choice among several.
   const int64_t id =
       environment_.db.add_job({.resumable = !environment_.settings.is_private, .spec = plan.spec});
@@ -112,9 +111,7 @@ void Scheduler::shut_down() {
 }
 
 int64_t Scheduler::add_worker(WorkerInfo info) {
-  if (leases_.workers().size() >= kMaxWorkers) {
-    bad_input("the server has {} workers, its limit", kMaxWorkers);
-  }
+  if (leases_.workers().size() >= kMaxWorkers) throw Overload(kMaxWorkers, "workers");
   environment_.db.put_device(info.device);
   environment_.db.commit();
   Worker& worker = leases_.add(std::move(info), environment_.now_s());

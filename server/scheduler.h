@@ -23,7 +23,7 @@ class Scheduler {
   /// Takes up the jobs that an earlier server left, unless either server is private.
   Scheduler(Settings settings, ScheduleWriter& db);
 
-  /// The job is durable on return.
+  /// The job is durable on return. This and add_worker throw Overload at their limits.
   int64_t submit(JobPlan plan);
   /// These three throw kNotFound for a job that there never was.
   void cancel(int64_t job);

@@ -5,8 +5,8 @@
 
 #include <functional>
 
-#include "common/error.h"
 #include "common/text.h"
+#include "server/overload.h"
 
 namespace hone::server {
 
@@ -31,6 +31,8 @@ inline grpc::Status answer(const std::function<void()>& handle) {
   try {
     handle();
     return grpc::Status::OK;
+  } catch (const Overload& error) {
+    return {grpc::RESOURCE_EXHAUSTED, error.what()};
   } catch (const Error& error) {
     return {to_status_code(error.kind()), clean_text(error.what(), kMaxErrorBytes)};
   } catch (const std::exception& error) {

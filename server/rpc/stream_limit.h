@@ -1,9 +1,10 @@
 #pragma once
 
-#include <fmt/core.h>
 #include <grpcpp/support/status.h>
 
 #include <atomic>
+
+#include "server/overload.h"
 
 namespace hone::server {
 
@@ -16,10 +17,8 @@ class StreamLimit {
   template <class Serve>
   grpc::Status admit(Serve serve) {
     grpc::Status status =
-        ++open_ <= most_
-            ? serve()
-            : grpc::Status(grpc::RESOURCE_EXHAUSTED,
-                           fmt::format("the server has {} {}, its limit; try later", most_, kind_));
+        ++open_ <= most_ ? serve()
+                         : grpc::Status(grpc::RESOURCE_EXHAUSTED, Overload(most_, kind_).what());
     --open_;
     return status;
   }

@@ -27,7 +27,7 @@ struct GuardedServer {
         std::vector<std::string>{
             std::filesystem::read_symlink("/proc/self/exe").replace_filename("hone-server"), "--db",
             folder / "hone.db", "--listen", "127.0.0.1:0", "--access", folder / "access",
-            "--log-level", "error"},
+            "--log-level", "error", "--worker-expiry", "3600"},
         SpawnOptions{.descriptors = {{write_end.get(), STDOUT_FILENO}}});
     write_end = Descriptor();
     for (char letter = 0; read(output.get(), &letter, 1) == 1 && letter != '\n';) address += letter;

@@ -64,6 +64,7 @@ Fleet Leases::fleet(std::string_view device) const {
       continue;
     }
     ++fleet.workers;
+    fleet.labels.emplace(id, worker.info.label);
     fleet.toolchains.insert(worker.info.toolchain);
     fleet.libraries.insert(worker.info.libraries.begin(), worker.info.libraries.end());
   }

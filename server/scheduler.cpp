@@ -123,7 +123,7 @@ int64_t Scheduler::add_worker(WorkerInfo info) {
 void Scheduler::check_in(int64_t worker_id, std::span<const int64_t> held, bool draining) {
   Worker& worker = leases_.hear_from(worker_id, environment_.now_s());
   worker.draining = draining;
-  for (Lease& lost : Leases::reconcile(worker, held)) hand_back(std::move(lost), worker_id, "");
+  for (Lease& lost : Leases::reconcile(worker, held)) hand_back(std::move(lost), worker);
 }
 
 Grant Scheduler::lease(int64_t worker_id) {
@@ -131,7 +131,7 @@ Grant Scheduler::lease(int64_t worker_id) {
   Grant grant{.withdrawn = std::exchange(worker.withdrawn, {})};
   if (worker.draining) return grant;
   grant_check(worker, grant);
-  if (!worker.checks.benched().empty()) return grant;
+  if (!worker.checks.benched().empty() || worker.checks.is_in_doubt()) return grant;
   rechecks_.grant(leases_, worker, grant);
   const auto fill = [&](int free_slots, Take take) {
     while (free_slots > 0 && grant_one(worker, take, grant)) --free_slots;
@@ -184,8 +184,7 @@ std::vector<int64_t> Scheduler::report(int64_t worker_id, std::vector<ItemReport
     const auto held = worker.leases.find(report.fence);
     if (held == worker.leases.end()) continue;
     if (held->second.job == 0) {
-      worker.leases.erase(held);
-      judge_check(worker, report);
+      judge_check(worker, worker.leases.extract(held).mapped().item, report);
       continue;
     }
     if (held->second.job == kRecheckJob) {
@@ -193,6 +192,10 @@ std::vector<int64_t> Scheduler::report(int64_t worker_id, std::vector<ItemReport
       continue;
     }
     if (task_of(held->second) == nullptr) continue;
+    if (doubts(worker, held->second, report)) {
+      hand_back(std::move(worker.leases.extract(held).mapped()), worker);
+      continue;
+    }
     const std::string flaw = find_flaw(report, held->second.item);
     if (flaw.empty() && record(worker, held->second, report)) {
       completed.push_back(report.fence);
@@ -204,7 +207,7 @@ std::vector<int64_t> Scheduler::report(int64_t worker_id, std::vector<ItemReport
     if (fault.empty()) continue;
     spdlog::info("worker {} handed work back: {}", worker.info.label, fault);
     worker.last_fault = fault;
-    hand_back(std::move(worker.leases.extract(held).mapped()), worker_id, fault);
+    hand_back(std::move(worker.leases.extract(held).mapped()), worker, {fault});
   }
   return completed;
 }
@@ -242,8 +245,8 @@ bool Scheduler::record(Worker& worker, Lease& lease, ItemReport& report) {
   return true;
 }
 
-void Scheduler::hand_back(Lease lease, int64_t worker, const std::string& fault) {
-  if (!fault.empty()) ++tally_.worker_faults;
+void Scheduler::hand_back(Lease lease, const Worker& worker, const Fault& fault) {
+  if (!fault.message.empty()) ++tally_.worker_faults;
   if (TaskRun* task = task_of(lease)) task->hand_back(std::move(lease.item.work), worker, fault);
 }
 
@@ -269,7 +272,7 @@ void Scheduler::settle() {
   for (Worker& worker : leases_.remove_departed(environment_.now_s())) {
     spdlog::info("worker {} {}", worker.info.label, worker.draining ? "left" : "fell silent");
     for (auto& [fence, lease] : worker.leases) {
-      hand_back(std::move(lease), worker.id, "the worker that held it fell silent");
+      hand_back(std::move(lease), worker, {"the worker that held it fell silent", true});
     }
   }
   const bool save_is_due = environment_.now_s() >= next_save_s_;

@@ -64,10 +64,11 @@ class Scheduler {
   /// Null if its work is no longer wanted.
   TaskRun* task_of(const Lease& lease);
   bool record(Worker& worker, Lease& lease, ItemReport& report);
-  void hand_back(Lease lease, int64_t worker, const std::string& fault);
+  void hand_back(Lease lease, const Worker& worker, const Fault& fault = {});
   void withdraw_unwanted();
   void grant_check(Worker& worker, Grant& grant);
-  void judge_check(Worker& worker, const ItemReport& report);
+  void judge_check(Worker& worker, const LeaseItem& check, const ItemReport& report);
+  static bool doubts(Worker& worker, Lease& lease, const ItemReport& report);
   void restart_jobs(const std::string& device);
 
   Environment environment_;

@@ -15,24 +15,36 @@ void Scheduler::grant_check(Worker& worker, Grant& grant) {
   if (check) grant.items.push_back(leases_.grant(worker, {std::move(*check)}).item);
 }
 
-void Scheduler::judge_check(Worker& worker, const ItemReport& report) {
+void Scheduler::judge_check(Worker& worker, const LeaseItem& check, const ItemReport& report) {
   const bool was_benched = !worker.checks.benched().empty();
-  const ResultIds suspect = worker.checks.judge(report, worker.info, environment_.now_s());
+  const ResultIds suspect = worker.checks.judge(check, report, worker.info, environment_.now_s());
   if (worker.checks.benched().empty()) {
     if (was_benched) spdlog::info("worker {} passed its check, and works again", worker.info.label);
     return;
   }
-  if (was_benched) return;
+  const bool discards = !suspect.trials.empty() || !suspect.finals.empty();
+  if (was_benched && !discards) return;
   spdlog::warn("worker {} is benched, and its last {} trials and {} finals are discarded: {}",
                worker.info.label, suspect.trials.size(), suspect.finals.size(),
                worker.checks.benched());
   for (auto& [fence, lease] : std::exchange(worker.leases, {})) {
     worker.withdrawn.push_back(fence);
-    hand_back(std::move(lease), worker.id, "");
+    hand_back(std::move(lease), worker);
   }
-  if (suspect.trials.empty() && suspect.finals.empty()) return;
+  if (!discards) return;
   environment_.db.discard(suspect);
   restart_jobs(worker.device);
+}
+
+/// A search that failed on a worker in doubt is neither stored nor a fault, but tried once more.
+bool Scheduler::doubts(Worker& worker, Lease& lease, const ItemReport& report) {
+  if (!std::holds_alternative<SearchWork>(lease.item.work.what)) return false;
+  std::optional<Outcome> outcome;
+  if (!report.trials.empty()) outcome = report.trials.front().result.outcome;
+  if (!outcome && report.fault.empty()) return false;
+  worker.checks.note_search(outcome);
+  return outcome != Outcome::kOk && worker.checks.is_in_doubt() &&
+         !std::exchange(lease.item.work.was_doubted, true);
 }
 
 /// They take up again from what is stored, as they would under a new server.

@@ -71,7 +71,7 @@ class TaskRun {
   void finish_sweep(const SweepWork& work, const Worker& worker);
   void record_final(const FinalWork& work, const Lease& lease, Worker& worker);
   /// Work that was not done. With a fault, it is set aside after a few attempts.
-  void hand_back(Work work, int64_t worker, const std::string& fault);
+  void hand_back(Work work, const Worker& worker, const Fault& fault);
 
   /// Stops the search, or ends the task, if the time has come.
   void advance();

@@ -7,11 +7,7 @@
 namespace hone::server {
 namespace {
 
-constexpr int kMostFaults = 3;    ///< Of one item, which is then set aside.
 constexpr int kMostSetAside = 4;  ///< Search trials in a row, after which the search stops.
-constexpr double kRetryDelayS = 0.25;
-/// Long enough for a busy worker to free a slot. It ends in case no other can do the item.
-constexpr double kOthersFirstS = 120;
 /// Interim finals take at most about this share of a task's time.
 constexpr double kInterimShare = 0.1;
 
@@ -23,11 +19,7 @@ std::string describe_failure(const Record& record, const TrialResult& result) {
 }  // namespace
 
 bool TaskRun::suits(const Work& work, const Worker& worker) const {
-  const double now_s = job_.environment.now_s();
-  if (now_s < work.not_before_s) return false;
-  const bool others_have_first_choice =
-      job_.fleet.workers > 1 && now_s < work.not_before_s + kOthersFirstS;
-  if (work.faulted_worker == worker.id && others_have_first_choice) return false;
+  if (!work.faults.allow(worker, job_.fleet, job_.environment.now_s())) return false;
   const Names& libraries = worker.info.libraries;
   if (const auto* sweep = std::get_if<SweepWork>(&work.what)) {
     return libraries.contains(sweep->library);
@@ -175,14 +167,10 @@ void TaskRun::note_failed_finalist(const Record& record, const TrialResult& resu
   }
 }
 
-void TaskRun::hand_back(Work work, int64_t worker, const std::string& fault) {
-  if (!fault.empty()) {
-    if (++work.faults == kMostFaults) {
-      set_aside(work, fault);
-      return;
-    }
-    work.faulted_worker = worker;
-    work.not_before_s = job_.environment.now_s() + kRetryDelayS * work.faults;
+void TaskRun::hand_back(Work work, const Worker& worker, const Fault& fault) {
+  if (work.faults.note(fault, worker, job_.fleet, job_.environment.now_s())) {
+    set_aside(work, fault.message);
+    return;
   }
   queue_.push_back(std::move(work));
 }

@@ -81,6 +81,7 @@ void write_work(const SearchWork& work, v1::LeaseItem& item) {
   item.mutable_search()->set_template_name(work.template_name);
   item.mutable_search()->set_config(hone::to_text(work.config));
   item.mutable_search()->set_leader_us(work.leader_us);
+  item.mutable_search()->set_afresh(work.afresh);
 }
 
 void write_work(const SweepWork& work, v1::LeaseItem& item) {

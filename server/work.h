@@ -2,12 +2,14 @@
 // the fields.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "schedule_db/record.h"
+#include "server/item_faults.h"
 #include "workload/device.h"
 
 namespace hone::server {
@@ -26,6 +28,7 @@ struct WorkerInfo {
 /// The workers of one device.
 struct Fleet {
   int workers = 0;
+  std::map<int64_t, std::string> labels;  ///< By id.
   Names toolchains;
   Names libraries;
   std::string benched;  ///< Names one that is left out, and why.
@@ -36,6 +39,7 @@ struct SearchWork {
   std::string template_name;
   Config config;
   double leader_us = 0;
+  bool afresh = false;
 };
 
 struct SweepWork {
@@ -48,9 +52,8 @@ struct FinalWork {
 
 struct Work {
   std::variant<SearchWork, SweepWork, FinalWork> what;
-  int faults = 0;
-  int64_t faulted_worker = 0;  ///< The last; another is preferred.
-  double not_before_s = 0;
+  ItemFaults faults;
+  bool was_doubted = false;  ///< It failed once, on a worker whose compiler was in doubt.
 };
 
 struct LeaseItem {

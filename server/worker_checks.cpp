@@ -38,6 +38,12 @@ void WorkerChecks::note_final(int64_t final_id, bool all_ok) {
   if (!all_ok) next_s_ = 0;
 }
 
+void WorkerChecks::note_search(std::optional<Outcome> outcome) {
+  if (period_s_ == 0 || is_in_doubt()) return;
+  compiler_.note(outcome);
+  if (is_in_doubt()) next_s_ = 0;
+}
+
 /// Each failure moves on to another kernel, so one that is flaky cannot keep a worker benched.
 void WorkerChecks::choose_known_good(const ScheduleReader& db, const WorkerInfo& worker) {
   const std::string device = device_name(worker.device);
@@ -55,8 +61,10 @@ void WorkerChecks::choose_known_good(const ScheduleReader& db, const WorkerInfo&
 std::optional<LeaseItem> WorkerChecks::take_check(const ScheduleReader& db,
                                                   const WorkerInfo& worker, double now_s) {
   const bool has_news = !unchecked_.trials.empty() || !unchecked_.finals.empty();
-  if (period_s_ == 0 || now_s < next_s_ || (has_passed_ && !has_news)) return std::nullopt;
+  if (period_s_ == 0 || now_s < next_s_) return std::nullopt;
+  if (has_passed_ && !has_news && !is_in_doubt()) return std::nullopt;
   next_s_ = now_s + kCheckRetryS;
+  if (is_in_doubt()) return compiler_.take_check(worker.device);
   if (!known_good_ || !benched_.empty()) choose_known_good(db, worker);
   if (!known_good_) return std::nullopt;
   return LeaseItem{.workload = known_good_->key.workload,
@@ -64,9 +72,13 @@ std::optional<LeaseItem> WorkerChecks::take_check(const ScheduleReader& db,
                    .work = {FinalWork{{*known_good_}}}};
 }
 
-ResultIds WorkerChecks::judge(const ItemReport& report, const WorkerInfo& worker, double now_s) {
+ResultIds WorkerChecks::judge(const LeaseItem& check, const ItemReport& report,
+                              const WorkerInfo& worker, double now_s) {
   next_s_ = now_s + kCheckRetryS;
+  const bool is_of_compiler = std::holds_alternative<SearchWork>(check.work.what);
+  if (is_of_compiler) compiler_.judge(report);
   if (report.trials.empty()) return {};  // A fault says nothing of what it has measured.
+  if (is_of_compiler) return is_in_doubt() ? std::exchange(unchecked_, {}) : ResultIds{};
   const TrialResult& result = report.trials.front().result;
   const double known_us = known_good_.value().result.latency_us;
   const bool is_fast = result.latency_us <= kMostSlowdown * known_us;
@@ -81,7 +93,7 @@ ResultIds WorkerChecks::judge(const ItemReport& report, const WorkerInfo& worker
   has_passed_ = benched_.empty();
   ResultIds judged = std::exchange(unchecked_, {});
   if (has_passed_) {
-    next_s_ = now_s + period_s_;
+    next_s_ = is_in_doubt() ? 0 : now_s + period_s_;
     return {};
   }
   ++failures_;

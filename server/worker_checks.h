@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "schedule_db/writer.h"
-#include "server/work.h"
+#include "server/compiler_checks.h"
 
 namespace hone::server {
 
@@ -20,14 +20,20 @@ class WorkerChecks {
   void note_trial(int64_t trial, bool ok);
   void note_final(int64_t final_id, bool all_ok);
 
-  /// A final of one entry, if a check is due and the database has a kernel for it.
+  /// See CompilerChecks.
+  void note_search(std::optional<Outcome> outcome);
+  bool is_in_doubt() const { return compiler_.is_in_doubt(); }
+
+  /// If a check is due: a search trial while the worker is in doubt, else a final of one entry if
+  /// the database has a kernel for it.
   std::optional<LeaseItem> take_check(const ScheduleReader& db, const WorkerInfo& worker,
                                       double now_s);
-  /// Takes the report of that final. Returns the results that are to be discarded.
-  ResultIds judge(const ItemReport& report, const WorkerInfo& worker, double now_s);
+  /// Takes the report of that check. Returns the results that are to be discarded.
+  ResultIds judge(const LeaseItem& check, const ItemReport& report, const WorkerInfo& worker,
+                  double now_s);
 
   /// Why it gets no work, or empty.
-  const std::string& benched() const { return benched_; }
+  const std::string& benched() const { return benched_.empty() ? compiler_.verdict() : benched_; }
 
  private:
   void choose_known_good(const ScheduleReader& db, const WorkerInfo& worker);
@@ -41,6 +47,7 @@ class WorkerChecks {
   int failed_in_a_row_ = 0;  ///< Trials.
   ResultIds unchecked_;
   std::string benched_;
+  CompilerChecks compiler_;
 };
 
 }  // namespace hone::server

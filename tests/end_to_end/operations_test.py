@@ -1,11 +1,14 @@
 """What an operator relies on: config files, logs, metrics and the care of a database."""
 
+import concurrent.futures
 import contextlib
 import json
+import select
+import socket
 import sqlite3
 
 from daemons import Daemons
-from sandbox import DENSE
+from sandbox import DENSE, wait_until
 
 
 class Operations(Daemons):
@@ -58,6 +61,43 @@ class Operations(Daemons):
             'hone_rpc_seconds_count{method="/hone.v1.TuningService/Submit"} 2',
         ):
             self.assertIn(expected, lines)
+
+    def test_the_size_of_the_database_includes_its_log(self):
+        self.start_server("--http", "127.0.0.1:0")
+        sizes = {path.name: path.stat().st_size for path in self.database.parent.iterdir()}
+        self.assertGreater(sizes["hone.db-wal"], 0)
+        self.assertIn(f"hone_database_bytes {sum(sizes.values())}", self.get("/metrics")[1])
+
+    def test_callers_that_say_nothing_or_never_finish_hold_up_no_probe(self):
+        self.start_server("--http", "127.0.0.1:0")
+        port = ("127.0.0.1", int(self.url.rpartition(":")[2]))
+        idle = [self.enterContext(socket.create_connection(port)) for _ in range(50)]
+        slow = [self.enterContext(socket.create_connection(port)) for _ in range(50)]
+        for caller in slow:
+            caller.sendall(b"GET /healthz HTTP/1.1\r\n")
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            probe = pool.submit(self.get, "/healthz")
+            # They keep their places for as long as the probe takes.
+            while not concurrent.futures.wait([probe], timeout=0.2).done:
+                for caller in slow:
+                    caller.sendall(b"Never: ending\r\n")
+                self.assertFalse(select.select(idle[-1:], [], [], 0)[0], "the probe waited")
+        self.assertEqual(probe.result(), (200, "ok\n"))
+
+    def test_a_worker_whose_compiler_is_broken_is_benched_and_stores_nothing(self):
+        self.start_server()
+        sound = dict(self.environment)
+        self.break_the_compiler("a header is missing")
+        self.start_worker()
+        self.environment = sound
+        self.tunectl("submit", "--workload", DENSE, "--trials", 2, "--detach")
+        wait_until(
+            lambda: "a header is missing" in self.ask("jobs")["jobs"][0].get("message", ""),
+            "the job says why its worker is benched",
+        )
+        self.start_worker()
+        self.assertEqual(self.ask("watch", 1)["state"], "done")
+        self.assertEqual([trial["outcome"] for trial in self.ask("trials")["trials"]], ["ok"] * 2)
 
     def test_a_second_server_on_one_file_is_refused_and_the_first_goes_on(self):
         self.start_server()

@@ -57,6 +57,41 @@ TEST_CASE_METHOD(CheckedRig, "a worker that goes bad is benched, and its trials 
   }
 }
 
+TEST_CASE_METHOD(Rig, "a worker that cannot compile is benched, though no record is stored yet") {
+  settings.check_period_s = 30;
+  restart();
+  PretendWorker& broken = add_worker();
+  SECTION("its compiler refuses everything") {
+    broken.tamper = [](const Config& /*config*/, bool is_final, TrialResult& result) {
+      if (!is_final) result = {Outcome::kCompileError, "no such header"};
+    };
+  }
+  SECTION("its compiler makes wrong code") { broken.tamper = compute_wrongly; }
+  SECTION("its compiler is gone") { broken.fault = "there is no compiler"; }
+  const int64_t job = submit(dense_job({100}));
+  run_until([&] { return now_s > 10; });
+  CHECK_THAT(scheduler->status(job).message(), test::contains("is benched"));
+  CHECK(stored_trials().empty());
+
+  broken.tamper = nullptr;
+  broken.fault.clear();
+  CHECK(finish(job).state() == v1::STATE_DONE);
+  for (const Record& trial : stored_trials()) CHECK(trial.result.outcome == Outcome::kOk);
+}
+
+TEST_CASE_METHOD(CheckedRig, "a config that does not compile is stored, and benches nobody") {
+  workers.front().tamper = [](const Config& config, bool /*is_final*/, TrialResult& result) {
+    if (config.contains("a") && config.at("a") == 2) result = {Outcome::kCompileError, "too big"};
+  };
+  const int64_t job = submit(dense_job({5000}));
+  run_until([&] {
+    REQUIRE(benched().empty());
+    return scheduler->has_job_ended(job);
+  });
+  CHECK(scheduler->status(job).state() == v1::STATE_DONE);
+  CHECK_FALSE(db->trials({.job = job, .outcome = Outcome::kCompileError}).empty());
+}
+
 TEST_CASE_METHOD(CheckedRig, "a bad worker's finals do not revoke a good kernel") {
   workers.front().tamper = [](const Config& config, bool is_final, TrialResult& result) {
     result.latency_us /= 10;

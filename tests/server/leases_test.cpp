@@ -1,5 +1,6 @@
 // Workers and servers that fail.
 #include <limits>
+#include <ranges>
 #include <set>
 
 #include "hone/v1/worker_service.pb.h"
@@ -126,6 +127,65 @@ TEST_CASE_METHOD(Rig, "a config that keeps killing workers is set aside, and the
   });
   CHECK(deaths == 3);
   CHECK(scheduler->status(job).state() == v1::STATE_DONE);
+}
+
+TEST_CASE_METHOD(Rig, "no number of faulting workers gets an item set aside that another can do") {
+  const int faulting = GENERATE(2, 5);
+  for (int i = 0; i < faulting; ++i) add_worker().fault = "a neighbour has all the memory";
+  const int64_t busy = add_worker().id;
+  const int64_t job = submit(job_of_trials(6));
+  while (now_s < 20) {
+    scheduler->check_in(busy, {}, false);
+    for (PretendWorker& worker : workers | std::views::take(faulting)) {
+      lease(worker);
+      for (const LeaseItem& item : std::exchange(worker.held, {}))
+        report(worker, worker.answer(item));
+    }
+    now_s += 1;
+  }
+  CHECK(finish(job).state() == v1::STATE_DONE);
+  CHECK(stored_trials().size() == 6);
+}
+
+TEST_CASE_METHOD(Rig, "a box whose worker keeps dying does not get the same item again") {
+  const int64_t sound = add_worker().id;
+  const int64_t job = submit(job_of_trials(2));
+  PretendWorker doomed;
+  doomed.info.label = "a bad box";
+  for (int deaths = 0; deaths < 3; ++deaths) {
+    lease(add_worker(doomed));
+    CHECK(workers.back().held.empty() == (deaths > 0));
+    workers.pop_back();
+    for (int second = 0; second < settings.expiry_s + 2; ++second) {
+      now_s += 1;
+      scheduler->check_in(sound, {}, false);
+      scheduler->settle();
+    }
+  }
+  CHECK(finish(job).new_trials() == 2);
+}
+
+TEST_CASE_METHOD(Rig, "a config that kills workers takes none of its batch with it") {
+  const auto is_deadly = [](const LeaseItem& item) {
+    const auto* search = std::get_if<SearchWork>(&item.work.what);
+    return search != nullptr && search->config == parse_config("a=2 b=5 c=0 d=0");
+  };
+  const int64_t job = submit(job_of_trials(4));
+  while (!scheduler->has_job_ended(job)) {
+    REQUIRE(now_s < 1000);
+    if (workers.empty()) add_worker();
+    now_s += 1;
+    lease(workers.front());
+    if (std::ranges::none_of(workers.front().held, is_deadly)) {
+      for (const LeaseItem& item : std::exchange(workers.front().held, {})) {
+        report(workers.front(), workers.front().answer(item));
+      }
+      continue;
+    }
+    workers.clear();
+    now_s += settings.expiry_s + 1;
+  }
+  CHECK(stored_trials().size() == 3);
 }
 
 TEST_CASE_METHOD(Rig, "a server that was killed resumes its job, and loses no trial") {

@@ -19,6 +19,8 @@ TrialReport pretend_trial(const PretendWorker& worker, const LeaseItem& item,
   if (const Template* family = find_among(worker.templates, template_name)) {
     trial.result.latency_us =
         test::simulated_us(item.workload, worker.info.device, {family, config});
+  } else if (!is_vendor_library(template_name)) {  // A check of the compiler.
+    trial.result.latency_us = 1;
   } else {  // Engine 1 is a candidate at 3 us a row, and engine 0 a baseline at 2.
     trial.result.latency_us =
         static_cast<double>(item.workload.output_rows() * (2 + config.at("engine")));

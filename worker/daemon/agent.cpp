@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "common/error.h"
+#include "templates/registry.h"
 #include "workload/wire.h"
 
 namespace hone {
@@ -75,6 +76,17 @@ void log_stored(const v1::ReportRequest& report, const v1::ReportReply& reply) {
   }
 }
 
+/// No cache has seen its source, since a fence is never used again.
+Recipe uncached_recipe(const v1::LeaseItem& item, const v1::RegisterRequest& worker) {
+  const std::string& name = item.search().template_name();
+  const Template* family = find_template(name);
+  if (family == nullptr) bad_input("this worker has no template \"{}\"", name);
+  Recipe recipe = family->recipe(parse_workload(item.workload()), from_proto(worker.device()),
+                                 parse_config(item.search().config()));
+  recipe.source += fmt::format("\n// Lease {}.\n", item.fence());
+  return recipe;
+}
+
 RecipeKind library_kind(const std::string& name) {
   if (name == "cudnn") return RecipeKind::kCudnn;
   if (name == "cublaslt") return RecipeKind::kCublasLt;
@@ -140,6 +152,9 @@ Ticket Agent::submit(const v1::LeaseItem& item) {
                              .timing = from_proto(item.timing()),
                              .leader_us = item.search().leader_us()};
   const Callbacks callbacks = callbacks_for(item, holdings_);
+  if (item.search().afresh()) {
+    return pipeline_.submit_recipe(setting, uncached_recipe(item, registration_), callbacks);
+  }
   if (item.has_search()) {
     return pipeline_.submit_trial(setting, item.search().template_name(),
                                   parse_config(item.search().config()), callbacks);

@@ -52,4 +52,16 @@ TEST_CASE("a second worker for one GPU waits until the first leaves, or it is to
   CHECK(second.get() == (is_stopped ? 0 : 1));
 }
 
+TEST_CASE("a worker that waited for a killed one waits for its runner to leave too") {
+  const std::vector<LocalDevice> gpus = pretend_gpus(2);
+  std::optional<GpuClaims> killed(std::in_place, std::span(gpus).last(1), never_busy,
+                                  std::stop_token());
+  int looks = 0;
+  const auto is_busy = [&](const LocalDevice& local) {
+    if (local.ordinal == 0 && ++looks == 2) killed.reset();
+    return local.ordinal == 0 || looks < 4;
+  };
+  CHECK(GpuClaims(gpus, is_busy, {}).devices().at(0).ordinal == 1);
+}
+
 }  // namespace hone

@@ -14,6 +14,8 @@ namespace hone {
 namespace {
 
 constexpr std::chrono::milliseconds kClaimRetry{100};
+/// A killed worker's claim ends at once, and its runner leaves the GPU a little later.
+constexpr int kRetriesAfterAWorker = 50;
 
 /// The claim is a name among the abstract sockets. Unlike a lock file, that is one name for all
 /// users and under any private /tmp. Returns -1 if it is taken.
@@ -34,11 +36,13 @@ int bind_gpu_name(const std::string& uuid) {
 
 GpuClaims::GpuClaims(std::span<const LocalDevice> offered, const IsBusy& is_busy,
                      const std::stop_token& stop) {
+  int retries = 0;
   for (bool first = true; !stop.stop_requested(); first = false) {
-    bool worth_waiting = false;
-    for (const LocalDevice& local : offered) worth_waiting |= try_to_take(local, is_busy, first);
+    for (const LocalDevice& local : offered) {
+      if (try_to_take(local, is_busy, first)) retries = kRetriesAfterAWorker;
+    }
     if (!devices_.empty()) return;
-    if (!worth_waiting) {
+    if (retries-- == 0) {
       fail(ErrorKind::kUnavailable,
            "every GPU is busy with other work; to use one all the same, pass --device cuda:N");
     }

@@ -1,6 +1,7 @@
 #include "common/text.h"
 
 #include <algorithm>
+#include <bitset>
 #include <charconv>
 
 namespace hone {
@@ -14,6 +15,8 @@ std::optional<Number> parse_whole(std::string_view text) {
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
 }
+
+bool is_space(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
 
 /// The length of the printable character that starts `text`, or 0.
 size_t printable_length(std::string_view text) {
@@ -39,10 +42,9 @@ size_t printable_length(std::string_view text) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n\f\v";
-  const size_t first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string lower_case(std::string_view text) {
@@ -54,12 +56,19 @@ std::string lower_case(std::string_view text) {
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  // find_first_of would make a call for each letter.
+  std::bitset<256> set;
+  for (const char letter : separators) set[static_cast<unsigned char>(letter)] = true;
+  const auto separates = [&](char letter) -> bool {
+    return set[static_cast<unsigned char>(letter)];
+  };
   std::vector<std::string_view> pieces;
+  pieces.reserve(std::ranges::count_if(text, separates) + 1);
   while (true) {
-    const size_t end = text.find_first_of(separators);
-    pieces.push_back(trim(text.substr(0, end)));
-    if (end == std::string_view::npos) return pieces;
-    text.remove_prefix(end + 1);
+    const auto end = std::ranges::find_if(text, separates);
+    pieces.push_back(trim({text.begin(), end}));
+    if (end == text.end()) return pieces;
+    text = {end + 1, text.end()};
   }
 }
 

@@ -64,6 +64,33 @@ void for_each_readable(sql::Rows rows, Read read) {
   }
 }
 
+struct StandingEntry {
+  double latency_us = 0;
+  int64_t trial = 0;
+  int64_t template_epoch = 0;
+  double spread = 0;
+  double error = 0;
+  std::string artifact;
+  std::string message;
+};
+
+/// Fastest first. For so few rows, SQLite's sorter takes longer to set up than they do to read.
+std::vector<StandingEntry> read_standing_entries(sql::Connection& connection, int64_t task) {
+  std::vector<StandingEntry> entries;
+  sql::Rows row = connection.query(
+      "SELECT latency_us, trial, template_epoch, spread, error, artifact, message "
+      "FROM standings WHERE task = ? AND validator_epoch >= ?",
+      task, kValidatorEpoch);
+  while (row.next()) {
+    entries.push_back({row.real(0), row.integer(1), row.integer(2), row.real(3), row.real(4),
+                       row.text(5), row.text(6)});
+  }
+  std::ranges::sort(entries, {}, [](const StandingEntry& entry) {
+    return std::pair(entry.latency_us, entry.trial);
+  });
+  return entries;
+}
+
 std::vector<StoredJob> read_jobs(sql::Rows rows) {
   std::vector<StoredJob> jobs;
   for_each_readable(std::move(rows), [&](const sql::Rows& row) {
@@ -110,22 +137,44 @@ ScheduleReader::ScheduleReader(std::unique_ptr<sql::Connection> connection,
 
 ScheduleReader::~ScheduleReader() = default;
 
-Standing ScheduleReader::standing(const TaskKey& key) const {
+bool ScheduleReader::offer_entries(int64_t task, const TaskKey& key, const Taker& take) const {
   static const std::string query = fmt::format(
-      "SELECT {}, artifact, 'ok', standings.message, standings.latency_us, standings.spread, "
-      "  standings.error, template_epoch "
-      "FROM standings JOIN trials ON trials.id = standings.trial "
-      "JOIN toolchains ON toolchains.id = trials.toolchain "
-      "WHERE standings.task = ? AND validator_epoch >= ? ORDER BY standings.latency_us, trials.id",
+      "SELECT {}, ?, 'ok', ?, ?, ?, ? "
+      "FROM trials JOIN toolchains ON toolchains.id = trials.toolchain WHERE trials.id = ?",
       kRecordColumns);
+  for (const StandingEntry& entry : read_standing_entries(*connection_, task)) {
+    std::optional<Record> record;
+    for_each_readable(connection_->query(query, entry.artifact, entry.message, entry.latency_us,
+                                         entry.spread, entry.error, entry.trial),
+                      [&](const sql::Rows& row) { record = read_record(row, key); });
+    if (!record || entry.template_epoch < template_epoch(record->template_name)) continue;
+    record->stale = is_stale(*record);
+    if (take(std::move(*record))) return true;
+  }
+  return false;
+}
+
+bool ScheduleReader::offer_standing(const TaskKey& key, const Taker& take) const {
+  const std::optional<int64_t> task = find_task(key);
+  if (!task) return false;
+  std::optional<Record> pinned = pinned_record(*task);
+  return (pinned && take(std::move(*pinned))) || offer_entries(*task, key, take);
+}
+
+void ScheduleReader::at_one_moment(const std::function<void()>& read) const {
+  // SQLite keeps its read transaction for as long as any statement is unfinished.
+  sql::Rows unfinished = connection_->query("PRAGMA schema_version");
+  unfinished.next();
+  read();
+}
+
+Standing ScheduleReader::standing(const TaskKey& key) const {
   Standing standing;
   const std::optional<int64_t> task = find_task(key);
   if (!task) return standing;
-  for_each_readable(connection_->query(query, *task, kValidatorEpoch), [&](const sql::Rows& row) {
-    Record record = read_record(row, key);
-    if (row.integer(kFirstExtraColumn) < template_epoch(record.template_name)) return;
-    record.stale = is_stale(record);
+  offer_entries(*task, key, [&](Record record) {
     standing.entries.push_back(std::move(record));
+    return false;
   });
   for (const Record& record : standing.entries) {
     const bool vendor = is_vendor_library(record.template_name);

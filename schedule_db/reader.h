@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,6 +39,13 @@ class ScheduleReader {
 
   /// The one definition of best.
   Standing standing(const TaskKey& key) const;
+
+  using Taker = std::function<bool(Record)>;
+  /// Offers the standing's pin and then its entries until one is taken, and reads no further.
+  bool offer_standing(const TaskKey& key, const Taker& take) const;
+
+  /// All that `read` reads is of one moment, and takes one lock. Calls do not nest.
+  void at_one_moment(const std::function<void()>& read) const;
 
   /// Oldest first. A trial that failed in a final shows that failure. Rows that this version cannot
   /// read are left out.
@@ -77,6 +85,7 @@ class ScheduleReader {
   int template_epoch(std::string_view name) const;
 
  private:
+  bool offer_entries(int64_t task, const TaskKey& key, const Taker& take) const;
   bool is_stale(const Record& record) const;
   std::optional<Record> pinned_record(int64_t task) const;
 

@@ -97,10 +97,8 @@ class Answering {
 
   /// The pin, then the local final, then the imported one.
   bool serve_record(const TaskKey& key, v1::Answer& answer) {
-    const Standing local = db_.standing(key);
-    if (local.pinned && offer(*local.pinned, answer)) return true;
     const auto offered = [&](const Record& record) { return offer(record, answer); };
-    if (std::ranges::any_of(local.entries, offered)) return true;
+    if (db_.offer_standing(key, offered)) return true;
     if (std::ranges::any_of(imported_standing(db_, key).entries, offered)) return true;
     if (answer.message().empty()) answer.set_message("there is no record");
     return false;
@@ -202,6 +200,29 @@ class Answering {
   size_t recipe_bytes_ = 0;
 };
 
+void fill_reply(const ScheduleReader& db, const v1::GetBestRequest& request,
+                FallbackMaker make_fallback, v1::GetBestReply& reply) {
+  std::optional<Device> device = device_meant(db, request.device());
+  if (!device && request.has_description()) {
+    device = from_proto(request.description());
+    check_plausible(*device);
+  }
+  if (device) *reply.mutable_device() = to_proto(*device);
+  TaskKey key{.device = reply.device().name(), .cache = static_cast<CacheMode>(request.cache())};
+  Answering answering(db, request);
+  for (const std::string& text : request.workloads()) {
+    key.workload = parse_workload(text);
+    if (request.with_standings()) *reply.add_standings() = to_proto(served_standing(db, key));
+    v1::Answer& answer = *reply.add_answers();
+    if (!device) {
+      answer.set_message(fmt::format("no device matches \"{}\"; `tunectl devices` lists them",
+                                     clean_text(request.device(), 80)));
+    } else if (!answering.serve_record(key, answer) && request.allow_fallback()) {
+      answering.serve_fallback(key, *device, make_fallback, answer);
+    }
+  }
+}
+
 }  // namespace
 
 Standing served_standing(const ScheduleReader& db, TaskKey key) {
@@ -223,26 +244,8 @@ Standing served_standing(const ScheduleReader& db, TaskKey key) {
 v1::GetBestReply answer_query(const ScheduleReader& db, const v1::GetBestRequest& request,
                               FallbackMaker make_fallback) {
   check_request(request);
-  std::optional<Device> device = device_meant(db, request.device());
-  if (!device && request.has_description()) {
-    device = from_proto(request.description());
-    check_plausible(*device);
-  }
   v1::GetBestReply reply;
-  if (device) *reply.mutable_device() = to_proto(*device);
-  TaskKey key{.device = reply.device().name(), .cache = static_cast<CacheMode>(request.cache())};
-  Answering answering(db, request);
-  for (const std::string& text : request.workloads()) {
-    key.workload = parse_workload(text);
-    if (request.with_standings()) *reply.add_standings() = to_proto(served_standing(db, key));
-    v1::Answer& answer = *reply.add_answers();
-    if (!device) {
-      answer.set_message(fmt::format("no device matches \"{}\"; `tunectl devices` lists them",
-                                     clean_text(request.device(), 80)));
-    } else if (!answering.serve_record(key, answer) && request.allow_fallback()) {
-      answering.serve_fallback(key, *device, make_fallback, answer);
-    }
-  }
+  db.at_one_moment([&] { fill_reply(db, request, make_fallback, reply); });
   return reply;
 }
 

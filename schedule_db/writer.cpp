@@ -46,13 +46,12 @@ void ScheduleWriter::update_job(const StoredJob& job) {
 
 int64_t ScheduleWriter::add_trial(const Record& record) {
   const TrialResult& result = record.result;
-  return writing(record.key)
+  // Until it is in a final, a trial bears on a query only if it has failed.
+  return (result.outcome == Outcome::kOk ? transaction() : writing(record.key))
       .execute(
           "INSERT INTO trials (task, job, template, template_hash, config, role, toolchain, "
-          "outcome, "
-          "  message, latency_us, spread, error, compile_ms, registers, local_bytes, "
-          "deterministic, "
-          "  workspace_bytes, arithmetic, created_unix_ms) "
+          "  outcome, message, latency_us, spread, error, compile_ms, registers, local_bytes, "
+          "  deterministic, workspace_bytes, arithmetic, created_unix_ms) "
           "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
           put_task(record.key), stored_job_id(record.job), record.template_name,
           record.template_hash, to_text(record.config), to_text(record.role),

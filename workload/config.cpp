@@ -1,5 +1,7 @@
 #include "workload/config.h"
 
+#include <fmt/format.h>
+
 #include "common/error.h"
 #include "common/text.h"
 
@@ -8,7 +10,8 @@ namespace hone {
 std::string to_text(const Config& config) {
   std::string text;
   for (const auto& [name, value] : config) {
-    text += fmt::format("{}{}={}", text.empty() ? "" : " ", name, value);
+    if (!text.empty()) text += ' ';
+    text.append(name).append(1, '=').append(fmt::format_int(value).c_str());
   }
   return text;
 }
@@ -17,14 +20,18 @@ Config parse_config(std::string_view text) {
   Config config;
   for (const std::string_view pair : split(text, " \t,")) {
     if (pair.empty()) continue;
-    const auto pieces = split(pair, "=");
-    const auto value = pieces.size() == 2 ? parse_integer(pieces[1]) : std::nullopt;
-    if (!value || pieces[0].empty()) {
+    const size_t equals = pair.find('=');
+    const std::string_view name = trim(pair.substr(0, equals));
+    const auto value = equals == std::string_view::npos
+                           ? std::nullopt
+                           : parse_integer(trim(pair.substr(equals + 1)));
+    if (!value || name.empty()) {
       bad_input("\"{}\" in a config is not name=number", clean_text(pair, 60));
     }
-    if (!config.emplace(lower_case(pieces[0]), *value).second) {
-      bad_input("the config gives {} twice", clean_text(pieces[0], 60));
-    }
+    // Stored configs are in order.
+    const size_t before = config.size();
+    config.emplace_hint(config.end(), lower_case(name), *value);
+    if (config.size() == before) bad_input("the config gives {} twice", clean_text(name, 60));
   }
   return config;
 }

@@ -47,7 +47,7 @@ std::string slug(std::string_view model) {
   std::string result;
   for (const std::string_view word : split(words, " ")) {
     if (word.empty() || word == "nvidia" || word == "r" || word == "tm") continue;
-    result += fmt::format("{}-", word);
+    result.append(word).push_back('-');
   }
   return result;
 }

@@ -1,6 +1,6 @@
 // The text form of a workload, in both directions.
+#include <algorithm>
 #include <cmath>
-#include <map>
 #include <optional>
 
 #include "common/enum_names.h"
@@ -29,23 +29,29 @@ constexpr size_t kMaxTextBytes = 2048;
 class Fields {
  public:
   explicit Fields(std::span<const Name> words) {
+    constexpr size_t kAmpleFields = 32;
+    known_.reserve(kAmpleFields);
+    values_.reserve(words.size());
     for (const Name word : words) {
       const size_t equals = word.find('=');
       if (equals == Name::npos) bad_input("\"{}\" is not name=value", clean_text(word, 60));
-      if (!values_.emplace(word.substr(0, equals), word.substr(equals + 1)).second) {
-        bad_input("{} is given twice", clean_text(word.substr(0, equals), 60));
-      }
+      const Name name = word.substr(0, equals);
+      if (find(name) != values_.end()) bad_input("{} is given twice", clean_text(name, 60));
+      values_.push_back({name, word.substr(equals + 1)});
     }
   }
 
   std::optional<Name> take(Name name) {
     known_.push_back(name);
-    const auto entry = values_.extract(name);
-    return entry ? std::optional(entry.mapped()) : std::nullopt;
+    const auto field = find(name);
+    if (field == values_.end()) return std::nullopt;
+    const Name value = field->value;
+    values_.erase(field);
+    return value;
   }
 
   void require(Name name, int64_t& value) {
-    if (!values_.contains(name)) missing_.push_back(name);
+    if (find(name) == values_.end()) missing_.push_back(name);
     read(name, value);
   }
 
@@ -55,6 +61,10 @@ class Fields {
   void read(Name name, std::span<int64_t> values) {
     const auto text = take(name);
     if (!text) return;
+    if (const auto number = parse_integer(*text)) {
+      std::ranges::fill(values, *number);
+      return;
+    }
     const auto pieces = split(*text, ",");
     if (values.size() % pieces.size() != 0) {
       bad_input("{} has {} values; it takes {}", name, pieces.size(), values.size());
@@ -74,13 +84,21 @@ class Fields {
   void finish(Op op) const {
     if (!values_.empty()) {
       bad_input("{} has no field \"{}\"; its fields are {}", to_text(op),
-                clean_text(values_.begin()->first, 60), fmt::join(known_, ", "));
+                clean_text(values_.front().name, 60), fmt::join(known_, ", "));
     }
     if (!missing_.empty()) bad_input("{} needs {}", to_text(op), fmt::join(missing_, ", "));
   }
 
  private:
-  std::map<Name, Name> values_;
+  struct Field {
+    Name name, value;
+  };
+
+  std::vector<Field>::iterator find(Name name) {
+    return std::ranges::find(values_, name, &Field::name);
+  }
+
+  std::vector<Field> values_;
   std::vector<Name> known_, missing_;
 };
 
@@ -158,48 +176,77 @@ void read_dense(Fields& fields, DenseShape& dense) {
 
 /// Drops spaces around "=", ",", "+" and ":", so that only fields are apart.
 std::string tighten(Name text) {
-  constexpr Name kJoiners = "=,+:";
+  const auto joins = [](char c) { return c == '=' || c == ',' || c == '+' || c == ':'; };
   std::string result;
+  result.reserve(text.size());
   for (const Name word : split(text, " \t\r\n;")) {
     if (word.empty()) continue;
-    const bool joined = result.empty() || kJoiners.find(result.back()) != Name::npos ||
-                        kJoiners.find(word.front()) != Name::npos;
-    result += joined ? "" : " ";
+    if (!result.empty() && !joins(result.back()) && !joins(word.front())) result += ' ';
     result += word;
   }
   return result;
 }
 
-std::string epilogue_text(const std::vector<EpilogueStep>& epilogue) {
-  std::vector<std::string> steps;
-  for (const EpilogueStep& step : epilogue) {
-    steps.emplace_back(to_text(step.kind));
-    if (step.kind == StepKind::kLeakyRelu) steps.back() += fmt::format(":{}", step.a);
-    if (step.kind == StepKind::kClip) steps.back() += fmt::format(":{}:{}", step.a, step.b);
+void append_value(std::string& text, Name value) { text += value; }
+
+void append_value(std::string& text, int64_t value) {
+  const fmt::format_int digits(value);
+  text.append(digits.data(), digits.size());
+}
+
+void append_value(std::string& text, std::span<const int64_t> values) {
+  for (const int64_t value : values) {
+    append_value(text, value);
+    text += ',';
   }
-  return fmt::format("{}", fmt::join(steps, "+"));
+  text.pop_back();
+}
+
+void append_value(std::string& text, const std::vector<EpilogueStep>& epilogue) {
+  for (const EpilogueStep& step : epilogue) {
+    text += to_text(step.kind);
+    if (step.kind == StepKind::kLeakyRelu) text += fmt::format(":{}", step.a);
+    if (step.kind == StepKind::kClip) text += fmt::format(":{}:{}", step.a, step.b);
+    text += '+';
+  }
+  text.pop_back();
+}
+
+void append_value(std::string& text, const ZeroPoints& zeros) {
+  const std::array present{zeros.input, zeros.weights, zeros.output};
+  for (size_t i = 0; i < present.size(); ++i) {
+    if (present[i]) text.append(kZeroPointNames[i]).push_back('+');
+  }
+  text.pop_back();
 }
 
 /// With `familiar`, the fields that people expect to see are written at their defaults too.
-std::string write_fields(const Workload& workload, bool familiar) {
-  std::string text(to_text(workload.op));
+std::string write_fields(Name prefix, const Workload& workload, bool familiar) {
+  constexpr size_t kAmpleBytes = 192;
+  std::string text;
+  text.reserve(kAmpleBytes);
+  text.append(prefix).append(to_text(workload.op));
   const auto put = [&](bool wanted, Name name, const auto& value) {
-    if (wanted) text += fmt::format(" {}={}", name, value);
-  };
-  const auto put_list = [&](bool always, Name name, const auto& values, const auto& usual) {
-    put(always || values != usual, name, fmt::format("{}", fmt::join(values, ",")));
+    if (!wanted) return;
+    text += ' ';
+    text.append(name).push_back('=');
+    append_value(text, value);
   };
   if (workload.is_conv()) {
     const ConvShape& conv = workload.conv;
     const ConvShape usual;
     put(familiar || conv.n != 1, "n", conv.n);
-    text += fmt::format(" h={} w={} c={} k={} r={} s={}", conv.h, conv.w, conv.c, conv.k, conv.r,
-                        conv.s);
-    put_list(familiar, "stride", conv.stride, usual.stride);
-    put_list(familiar, "pad", conv.pad, usual.pad);
-    put_list(familiar, "dilation", conv.dilation, usual.dilation);
+    put(true, "h", conv.h);
+    put(true, "w", conv.w);
+    put(true, "c", conv.c);
+    put(true, "k", conv.k);
+    put(true, "r", conv.r);
+    put(true, "s", conv.s);
+    put(familiar || conv.stride != usual.stride, "stride", conv.stride);
+    put(familiar || conv.pad != usual.pad, "pad", conv.pad);
+    put(familiar || conv.dilation != usual.dilation, "dilation", conv.dilation);
     put(familiar || conv.groups != 1, "groups", conv.groups);
-    put_list(false, "output_pad", conv.output_pad, usual.output_pad);
+    put(conv.output_pad != usual.output_pad, "output_pad", conv.output_pad);
     const bool mixed = conv.input_layout != conv.output_layout;
     put(!mixed && (familiar || conv.input_layout != Layout::kNhwc), "layout",
         to_text(conv.input_layout));
@@ -208,7 +255,9 @@ std::string write_fields(const Workload& workload, bool familiar) {
   } else {
     const DenseShape& dense = workload.dense;
     put(familiar || dense.batch != 1, "batch", dense.batch);
-    text += fmt::format(" m={} n={} k={}", dense.m, dense.n, dense.k);
+    put(true, "m", dense.m);
+    put(true, "n", dense.n);
+    put(true, "k", dense.k);
     put(dense.input_km, "input_order", "km");
     put(dense.weights_kn, "weights_order", "kn");
     put(dense.input_broadcast, "broadcast", "input");
@@ -222,12 +271,8 @@ std::string write_fields(const Workload& workload, bool familiar) {
   put(workload.input_type != usual_type, "input_type", to_text(workload.input_type));
   put(workload.weights_type != usual_type, "weights_type", to_text(workload.weights_type));
   put(workload.output_type != usual_type, "output_type", to_text(workload.output_type));
-  std::vector<Name> zeros;
-  if (workload.zero_points.input) zeros.push_back(kZeroPointNames[0]);
-  if (workload.zero_points.weights) zeros.push_back(kZeroPointNames[1]);
-  if (workload.zero_points.output) zeros.push_back(kZeroPointNames[2]);
-  put(!zeros.empty(), "zero_points", fmt::format("{}", fmt::join(zeros, "+")));
-  put(!workload.epilogue.empty(), "epilogue", epilogue_text(workload.epilogue));
+  put(workload.zero_points != ZeroPoints{}, "zero_points", workload.zero_points);
+  put(!workload.epilogue.empty(), "epilogue", workload.epilogue);
   return text;
 }
 
@@ -257,13 +302,13 @@ Workload parse_workload(std::string_view text) {
   workload.zero_points = parse_zero_points(fields.take("zero_points").value_or("none"));
   workload.epilogue = parse_epilogue(fields.take("epilogue").value_or("none"));
   fields.finish(workload.op);
-  return canonical(workload);
+  return canonical(std::move(workload));
 }
 
-std::string to_text(const Workload& workload) { return write_fields(workload, true); }
+std::string to_text(const Workload& workload) { return write_fields("", workload, true); }
 
 std::string to_key(const Workload& workload) {
-  return std::string(kKeyPrefix) + write_fields(canonical(workload), false);
+  return write_fields(kKeyPrefix, canonical(workload), false);
 }
 
 Workload parse_key(std::string_view key) {

@@ -19,24 +19,6 @@
 namespace hone {
 namespace {
 
-/// Calls `visit` with each legal config. The template must apply.
-template <class Visitor>
-void visit_legal_configs(const Template& family, const Workload& workload, const Device& device,
-                         const Visitor& visit) {
-  const std::vector<Knob> knobs = family.knobs(workload, device);
-  std::vector<size_t> choices(knobs.size());
-  Config config;
-  for (const Knob& each : knobs) config[each.name] = each.values.front();
-  for (size_t turned = 0; turned < knobs.size();) {
-    if (!family.check(workload, device, config)) visit(config);
-    for (turned = 0; turned < knobs.size(); ++turned) {
-      choices[turned] = (choices[turned] + 1) % knobs[turned].values.size();
-      config[knobs[turned].name] = knobs[turned].values[choices[turned]];
-      if (choices[turned] != 0) break;
-    }
-  }
-}
-
 Candidate least_estimate(const Workload& workload, const Device& device,
                          const RecipeFilter& accept) {
   Candidate best;
@@ -48,7 +30,6 @@ Candidate least_estimate(const Workload& workload, const Device& device,
         fmt::format("{}: {}", family->name(),
                     objection.value_or(accept ? "no config fits the device and the options"
                                               : "no config fits the device")));
-    if (objection) continue;
     visit_legal_configs(*family, workload, device, [&](const Config& config) {
       const double us = family->estimate(workload, device, config).latency_us;
       if (us >= best_us || (accept && !accept(family->recipe(workload, device, config)))) return;
@@ -110,10 +91,28 @@ Objection why_illegal(const Template& family, const Workload& workload, const De
   return family.check(workload, device, config);
 }
 
+void visit_legal_configs(const Template& family, const Workload& workload, const Device& device,
+                         const std::function<void(const Config&)>& visit) {
+  if (family.why_not_applicable(workload, device)) return;
+  const std::vector<Knob> knobs = family.knobs(workload, device);
+  std::vector<size_t> choices(knobs.size());
+  Config config;
+  std::vector<int64_t*> settings;
+  settings.reserve(knobs.size());
+  for (const Knob& each : knobs) settings.push_back(&(config[each.name] = each.values.front()));
+  for (size_t turned = 0; turned < knobs.size();) {
+    if (!family.check(workload, device, config)) visit(config);
+    for (turned = 0; turned < knobs.size(); ++turned) {
+      choices[turned] = (choices[turned] + 1) % knobs[turned].values.size();
+      *settings[turned] = knobs[turned].values[choices[turned]];
+      if (choices[turned] != 0) break;
+    }
+  }
+}
+
 std::vector<Config> legal_configs(const Template& family, const Workload& workload,
                                   const Device& device) {
   std::vector<Config> configs;
-  if (family.why_not_applicable(workload, device)) return configs;
   visit_legal_configs(family, workload, device,
                       [&](const Config& config) { configs.push_back(config); });
   return configs;

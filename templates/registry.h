@@ -1,6 +1,7 @@
 // The templates of this build, and the questions that span them.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "templates/template.h"
@@ -27,6 +28,8 @@ Objection why_illegal(const Template& family, const Workload& workload, const De
 /// Every legal config, in a fixed order; none if the template does not apply.
 std::vector<Config> legal_configs(const Template& family, const Workload& workload,
                                   const Device& device);
+void visit_legal_configs(const Template& family, const Workload& workload, const Device& device,
+                         const std::function<void(const Config&)>& visit);
 
 /// The legal candidate with the least estimated time. Throws kBadInput, with each template's
 /// reason, if there is none.

@@ -75,8 +75,9 @@ struct TrainingSet {
     for (const Example& example : history.examples) {
       best_us = std::min(best_us, example.latency_us.value_or(best_us));
     }
+    features.begin_workload(history.workload, history.device);
     for (const auto& [candidate, latency_us] : history.examples) {
-      features.add(history.workload, history.device, candidate,
+      features.add(candidate,
                    candidate.family->estimate(history.workload, history.device, candidate.config));
       const double log_ratio = latency_us ? std::log(*latency_us / best_us) : kWorstLogRatio;
       relevance.push_back(std::max(kWorstLogRatio - static_cast<float>(log_ratio), 0.0F));
@@ -141,8 +142,9 @@ std::vector<float> CostModel::predict(const SearchSpace& space) const {
   std::vector<float> predictions;
   for (Point first = 0; first < space.size(); first += kPredictedAtOnce) {
     FeatureTable table;
+    table.begin_workload(space.workload(), space.device());
     for (Point point = first; point < std::min(first + kPredictedAtOnce, space.size()); ++point) {
-      table.add(space.workload(), space.device(), space.candidate(point), space.estimate(point));
+      table.add(space.candidate(point), space.estimate(point));
     }
     if (!booster_) {
       predictions.insert(predictions.end(), table.analytic().begin(), table.analytic().end());

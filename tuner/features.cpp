@@ -28,45 +28,52 @@ double real(Number number) {
 
 }  // namespace
 
-void FeatureTable::add(const Workload& workload, const Device& device, const Candidate& candidate,
-                       const Estimate& estimate) {
-  append_workload(workload, device);
-  append_estimate(workload, device, estimate);
+void FeatureTable::begin_workload(const Workload& workload, const Device& device) {
+  multiprocessors_ = device.multiprocessors;
+  least_bytes_ = real(least_traffic_bytes(workload));
+  roofline_us_ = roofline_us(workload, device);
+  of_workload_ = {real(workload.output_rows()),
+                  real(workload.output_channels()),
+                  real(workload.reduction_length()),
+                  real(workload.input_channels()),
+                  real(workload.conv.r * workload.conv.s),
+                  real(workload.conv.stride[1]),
+                  real(workload.conv.groups),
+                  real(workload.conv.input_layout),
+                  real(workload.precision),
+                  real(workload.flops()) / least_bytes_,
+                  roofline_us_,
+                  real(device.compute_capability)};
+}
+
+void FeatureTable::add(const Candidate& candidate, const Estimate& estimate) {
+  append(of_workload_);
+  append_estimate(estimate);
   append_knobs(candidate);
   analytic_.push_back(static_cast<float>(std::log(estimate.latency_us)));
 }
 
-void FeatureTable::append(std::initializer_list<double> features) {
+void FeatureTable::append(std::span<const double> features) {
   for (const double feature : features) {
     const auto value = static_cast<float>(feature);
     values_.push_back(std::isfinite(value) ? value : kAbsent);
   }
 }
 
-void FeatureTable::append_workload(const Workload& workload, const Device& device) {
-  append({real(workload.output_rows()), real(workload.output_channels()),
-          real(workload.reduction_length()), real(workload.input_channels()),
-          real(workload.conv.r * workload.conv.s), real(workload.conv.stride[1]),
-          real(workload.conv.groups), real(workload.conv.input_layout), real(workload.precision),
-          real(workload.flops()) / real(least_traffic_bytes(workload)),
-          roofline_us(workload, device), real(device.compute_capability)});
-}
-
-void FeatureTable::append_estimate(const Workload& workload, const Device& device,
-                                   const Estimate& estimate) {
-  const double rounds = estimate.blocks / device.multiprocessors;
+void FeatureTable::append_estimate(const Estimate& estimate) {
+  const double rounds = estimate.blocks / multiprocessors_;
   const double resident = std::min(estimate.resident_blocks, std::ceil(rounds));
   const double tile = estimate.tile_m * estimate.tile_n;
-  append({estimate.latency_us, estimate.latency_us / roofline_us(workload, device),
-          estimate.arithmetic_us / estimate.latency_us, estimate.traffic_us / estimate.latency_us,
-          estimate.traffic_bytes / real(least_traffic_bytes(workload)), estimate.useful_share});
-  append({rounds, rounds / std::ceil(rounds), estimate.waves,
-          estimate.waves / std::ceil(estimate.waves), estimate.resident_blocks,
-          resident * estimate.threads, estimate.threads, estimate.registers,
-          estimate.shared_bytes});
-  append({estimate.tile_m, estimate.tile_n, estimate.tile_k, tile, tile / estimate.threads,
-          estimate.tile_m / estimate.tile_n, estimate.steps, estimate.stages,
-          estimate.steps / estimate.stages, estimate.stages * estimate.tile_k, estimate.split});
+  append({{estimate.latency_us, estimate.latency_us / roofline_us_,
+           estimate.arithmetic_us / estimate.latency_us, estimate.traffic_us / estimate.latency_us,
+           estimate.traffic_bytes / least_bytes_, estimate.useful_share}});
+  append(
+      {{rounds, rounds / std::ceil(rounds), estimate.waves,
+        estimate.waves / std::ceil(estimate.waves), estimate.resident_blocks,
+        resident * estimate.threads, estimate.threads, estimate.registers, estimate.shared_bytes}});
+  append({{estimate.tile_m, estimate.tile_n, estimate.tile_k, tile, tile / estimate.threads,
+           estimate.tile_m / estimate.tile_n, estimate.steps, estimate.stages,
+           estimate.steps / estimate.stages, estimate.stages * estimate.tile_k, estimate.split}});
 }
 
 void FeatureTable::append_knobs(const Candidate& candidate) {

@@ -1,6 +1,7 @@
 // What the cost model sees of a trial. One list serves every family, workload and device.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "templates/registry.h"
@@ -10,8 +11,9 @@ namespace hone::tuner {
 /// Rows of features, one after another. A feature that does not apply is NaN.
 class FeatureTable {
  public:
-  void add(const Workload& workload, const Device& device, const Candidate& candidate,
-           const Estimate& estimate);
+  /// The rows that are added from now on are of this workload and device.
+  void begin_workload(const Workload& workload, const Device& device);
+  void add(const Candidate& candidate, const Estimate& estimate);
 
   size_t rows() const { return analytic_.size(); }
   size_t columns() const { return rows() == 0 ? 0 : values_.size() / rows(); }
@@ -20,11 +22,12 @@ class FeatureTable {
   const std::vector<float>& analytic() const { return analytic_; }
 
  private:
-  void append(std::initializer_list<double> features);
-  void append_workload(const Workload& workload, const Device& device);
-  void append_estimate(const Workload& workload, const Device& device, const Estimate& estimate);
+  void append(std::span<const double> features);
+  void append_estimate(const Estimate& estimate);
   void append_knobs(const Candidate& candidate);
 
+  std::vector<double> of_workload_;
+  double multiprocessors_ = 0, least_bytes_ = 0, roofline_us_ = 0;
   std::vector<float> values_;
   std::vector<float> analytic_;
 };

@@ -102,16 +102,20 @@ std::optional<Point> GuidedStrategy::most_promising(const TrialLog& log,
   const GaussianProcess::Posterior posterior = process_->posterior(prediction_errors(log));
   std::optional<Point> chosen;
   std::pair<float, float> highest;
+  float chosen_deviation = 0;
   for (size_t i = 0; i < process_->tracked().size(); ++i) {
     const Point point = process_->tracked()[i];
     if (log.is_started(point)) continue;
     if (!among.empty() && !std::ranges::binary_search(among, point)) continue;
     const float mean = predicted_[point] + posterior.mean[i];
+    // The improvement falls with the mean and rises with the deviation, and is slow to work out.
+    if (chosen && mean >= -highest.second && posterior.deviation[i] <= chosen_deviation) continue;
     // Far from the best, improvements all round to zero and the mean decides.
     const std::pair score{expected_improvement(mean, posterior.deviation[i]), -mean};
     if (!chosen || score > highest) {
       chosen = point;
       highest = score;
+      chosen_deviation = posterior.deviation[i];
     }
   }
   return chosen;

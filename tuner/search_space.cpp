@@ -50,7 +50,8 @@ SearchSpace::SearchSpace(Workload workload, Device device,
                          std::span<const Template* const> templates)
     : workload_(std::move(workload)), device_(std::move(device)) {
   for (const Template* source : templates) {
-    for (const Config& config : legal_configs(*source, workload_, device_)) add(*source, config);
+    visit_legal_configs(*source, workload_, device_,
+                        [&](const Config& config) { add(*source, config); });
   }
   entries_.shrink_to_fit();
 }

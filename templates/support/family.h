@@ -46,8 +46,9 @@ constexpr auto joined(const std::array<std::string_view, kSizes>&... lists) {
   return all;
 }
 
+/// Names mostly differ in length, which makes this quicker than the map's own search.
 inline int64_t knob(const Config& config, std::string_view name) {
-  return config.find(name)->second;
+  return std::ranges::find(config, name, &Config::value_type::first)->second;
 }
 
 template <class Plan>

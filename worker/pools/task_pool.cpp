@@ -26,10 +26,20 @@ void TaskPool::work(size_t thread) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return finishing_ || !tasks_.empty(); });
     if (tasks_.empty()) return;
-    const auto node = tasks_.extract(tasks_.begin());
+    const Task task = take_next();
     lock.unlock();
-    node.mapped()(thread);
+    task(thread);
   }
+}
+
+/// Needs the lock, and a task.
+TaskPool::Task TaskPool::take_next() {
+  auto next = tasks_.begin();
+  if (next->first != Urgency::kFinal) {
+    if (const auto due = tasks_.lower_bound(turn_); due != tasks_.end()) next = due;
+    turn_ = next->first == Urgency::kVendor ? Urgency::kSearch : Urgency::kVendor;
+  }
+  return std::move(tasks_.extract(next).mapped());
 }
 
 }  // namespace hone

@@ -9,7 +9,8 @@
 
 namespace hone {
 
-/// Earlier values go first. Vendor plans are measured while their library still remembers them.
+/// Finals go first, and the other two take turns. Were the vendor's hundreds of engines to go ahead
+/// of a search, its compilers would run out of proposals.
 enum class Urgency { kFinal, kVendor, kSearch };
 
 /// Threads that run tasks by urgency, then in order of arrival.
@@ -27,10 +28,12 @@ class TaskPool {
 
  private:
   void work(size_t thread);
+  Task take_next();
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::multimap<Urgency, Task> tasks_;
+  Urgency turn_ = Urgency::kVendor;
   bool finishing_ = false;
   std::vector<std::jthread> threads_;
 };

@@ -2,6 +2,7 @@
 // it with the numbers of its channels, and it ends as soon as the pipeline hangs up or dies.
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include <thread>
 
 #include "common/error.h"
+#include "common/priority.h"
 #include "common/text.h"
 #include "worker/runner/protocol.h"
 #include "workload/wire.h"
@@ -41,17 +43,22 @@ void serve(Channel& channel, const auto& handle, const std::function<void()>& re
   }
 }
 
-/// Lets the threads that feed a device go first when every core is busy.
-void lower_thread_priority() {
-  const auto thread = static_cast<id_t>(gettid());
-  setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + 5);
+/// NVRTC frees its memory after each kernel, and would have to fault it in again for the next.
+void keep_freed_memory() {
+#ifdef M_TOP_PAD
+  constexpr int kKeptBytes = 64 << 20;
+  mallopt(M_TOP_PAD, kKeptBytes);
+  mallopt(M_TRIM_THRESHOLD, kKeptBytes);
+  mallopt(M_MMAP_THRESHOLD, kKeptBytes / 4);
+#endif
 }
 
 [[noreturn]] void run_compiler(const Setup& setup, Channel& channel) {
+  keep_freed_memory();
   BinaryCache cache(setup.cache_directory, setup.cache_bytes);
   std::atomic<bool> compiling = false;
   std::thread([&] {
-    lower_thread_priority();
+    lower_thread_priority();  // The threads that feed a device go first.
     serve(channel, [&](Packet& request) {
       compiling = true;
       CachedCompilation answer = cache.compile(parse_artifact(request.take_text()));

@@ -4,6 +4,7 @@
 #include <deque>
 #include <filesystem>
 #include <functional>
+#include <thread>
 
 #include "schedule_db/writer.h"
 #include "server/work.h"
@@ -25,6 +26,13 @@ struct Settings {
   bool is_private = false;
   double expiry_s = 30;       ///< A worker that is silent for this long has gone.
   double check_period_s = 0;  ///< See WorkerChecks.
+  /// For a server with so few cores that a query would often find none free.
+  bool queries_first = false;
+
+  /// Call it between the steps of long work, each of which outlasts several queries.
+  void let_queries_pass() const {
+    if (queries_first) std::this_thread::yield();
+  }
 };
 
 struct Environment {

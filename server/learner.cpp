@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <limits>
 
 #include "common/error.h"
 #include "common/hash.h"
+#include "common/priority.h"
 #include "tuner/cost_model.h"
 
 namespace hone::server {
@@ -67,10 +69,15 @@ std::vector<std::vector<float>> Learner::predict(std::vector<tuner::History> own
     history.examples = tuner::thin_out(std::move(history.examples), kExamplesOfOwnTask);
     lessons.push_back(std::move(history));
   }
-  const tuner::CostModel model(lessons, device_);
-  std::vector<std::vector<float>> predictions;
-  for (const SharedSpace& space : spaces) predictions.push_back(model.predict(*space));
-  return predictions;
+  // On a thread of its own, since no thread gets its priority back.
+  const auto train = [&] {
+    if (settings_.queries_first) use_idle_time_only();
+    const tuner::CostModel model(lessons, device_);
+    std::vector<std::vector<float>> predictions;
+    for (const SharedSpace& space : spaces) predictions.push_back(model.predict(*space));
+    return predictions;
+  };
+  return std::async(std::launch::async, train).get();
 }
 
 const std::vector<tuner::History>& Learner::past() {

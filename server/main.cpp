@@ -13,6 +13,8 @@
 namespace hone::server {
 namespace {
 
+constexpr unsigned kFewCores = 4;
+
 struct Flags {
   std::string database;
   std::string listen = "127.0.0.1:7461";
@@ -71,14 +73,16 @@ void serve(const Flags& flags) {
       flags.http.empty() ? std::nullopt : std::optional(allowed_address(flags.http, flags));
   const std::unique_ptr<Gate> gate =
       flags.access.empty() ? nullptr : std::make_unique<Gate>(AccessFolder(flags.access));
-  const Settings settings{.database = flags.database,
-                          .templates = all_templates(),
-                          .prior = [] { return std::span(tuner::prior()); },
-                          .now_s = steady_seconds,
-                          .is_private = flags.is_private,
-                          .expiry_s = flags.expiry_s,
-                          // With its one worker benched, a command would wait for ever.
-                          .check_period_s = flags.is_private ? 0 : flags.check_period_s};
+  const Settings settings{
+      .database = flags.database,
+      .templates = all_templates(),
+      .prior = [] { return std::span(tuner::prior()); },
+      .now_s = steady_seconds,
+      .is_private = flags.is_private,
+      .expiry_s = flags.expiry_s,
+      // With its one worker benched, a command would wait for ever.
+      .check_period_s = flags.is_private ? 0 : flags.check_period_s,
+      .queries_first = !flags.is_private && std::thread::hardware_concurrency() <= kFewCores};
   std::function<void()> before_waiting;
   if (flags.is_private) {
     before_waiting = [&] {

@@ -134,7 +134,9 @@ Grant Scheduler::lease(int64_t worker_id) {
   if (!worker.checks.benched().empty() || worker.checks.is_in_doubt()) return grant;
   rechecks_.grant(leases_, worker, grant);
   const auto fill = [&](int free_slots, Take take) {
-    while (free_slots > 0 && grant_one(worker, take, grant)) --free_slots;
+    for (; free_slots > 0 && grant_one(worker, take, grant); --free_slots) {
+      environment_.settings.let_queries_pass();
+    }
   };
   fill(kFinalSlots - worker.holding<FinalWork>(), &Job::take_final);
   fill(worker.info.sweep_slots - worker.holding<SweepWork>(), &Job::take_sweep);
@@ -181,6 +183,7 @@ std::vector<int64_t> Scheduler::report(int64_t worker_id, std::vector<ItemReport
   Worker& worker = leases_.hear_from(worker_id, environment_.now_s());
   std::vector<int64_t> completed;
   for (ItemReport& report : items) {
+    environment_.settings.let_queries_pass();
     const auto held = worker.leases.find(report.fence);
     if (held == worker.leases.end()) continue;
     if (held->second.job == 0) {

@@ -18,9 +18,11 @@ Workload stored_workload(int64_t index);
 /// Makes a database of tasks that each have had a final.
 void fill(const std::string& file, int64_t trials);
 
-/// Prints the rates and times of queries and of empty calls, and then of queries while results
-/// stream in. The server's database was filled with so many trials.
+/// Prints the rates and times of queries and of empty calls. The server's database was filled with
+/// so many trials.
 void measure_queries(const std::string& address, int64_t trials);
+/// Asks the same until there is something to read on the standard input.
+void measure_queries_meanwhile(const std::string& address, int64_t trials);
 
 struct Simulation {
   int workers = 64;

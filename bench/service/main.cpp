@@ -5,13 +5,21 @@
 namespace hone::load {
 namespace {
 
+/// Of `stream`: what eight GPUs report.
+constexpr double kStreamedTrialsASecond = 400;
+
 void run(std::string_view command, const std::string& target, int64_t count) {
   if (count > 0 && command == "fill") return fill(target, count);
   if (count > 0 && command == "queries") return measure_queries(target, count);
-  if (count <= 0 || count > 1000 || command != "workers") {
-    bad_input("use: fill FILE TRIALS, queries HOST:PORT TRIALS, or workers HOST:PORT COUNT");
+  if (count > 0 && command == "meanwhile") return measure_queries_meanwhile(target, count);
+  if (count <= 0 || count > 1000 || (command != "workers" && command != "stream")) {
+    bad_input(
+        "use: fill FILE TRIALS, queries|meanwhile HOST:PORT TRIALS, or workers|stream HOST:PORT "
+        "COUNT");
   }
-  const auto [trials, seconds] = simulate_workers(target, {.workers = static_cast<int>(count)});
+  const auto [trials, seconds] = simulate_workers(
+      target, {.workers = static_cast<int>(count),
+               .most_trials_a_second = command == "stream" ? kStreamedTrialsASecond : 0});
   fmt::print("{} workers: {} trials in {:.1f} s, {:.0f} a second\n", count, trials, seconds,
              static_cast<double>(trials) / seconds);
 }

@@ -1,5 +1,7 @@
+#include <poll.h>
+#include <unistd.h>
+
 #include <algorithm>
-#include <future>
 #include <numeric>
 #include <random>
 
@@ -90,17 +92,9 @@ void compare_with_empty_calls(Asker& asker, int rounds, std::string_view name) {
   queries.print(name);
 }
 
-void ask_beside_workers(Asker& asker, const std::string& address) {
-  const Simulation simulation{.workers = 8, .most_trials_a_second = 400};
-  auto workers =
-      std::async(std::launch::async, [&] { return simulate_workers(address, simulation); });
-  CallTimes queries;
-  while (workers.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
-    queries.take_turn([&] { asker.ask(); });
-  }
-  const auto [trials, seconds] = workers.get();
-  queries.print(
-      fmt::format("query, beside {:.0f} trials a second", static_cast<double>(trials) / seconds));
+bool has_input() {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  return poll(&input, 1, 0) > 0;
 }
 
 }  // namespace
@@ -109,7 +103,15 @@ void measure_queries(const std::string& address, int64_t trials) {
   Asker asker(address, trials / kTrialsOfStoredTask);
   compare_with_empty_calls(asker, 1, "query, asked for the first time");
   compare_with_empty_calls(asker, 3, "query, asked before");
-  ask_beside_workers(asker, address);
+}
+
+void measure_queries_meanwhile(const std::string& address, int64_t trials) {
+  Asker asker(address, trials / kTrialsOfStoredTask);
+  CallTimes queries;
+  do {
+    queries.take_turn([&] { asker.ask(); });
+  } while (!has_input());
+  queries.print("query, while results stream in");
 }
 
 }  // namespace hone::load

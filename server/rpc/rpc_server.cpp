@@ -190,7 +190,10 @@ class WorkerHandler final : public v1::WorkerService::Service {
                 v1::ReportReply* reply) override {
     return answer([&] {
       std::vector<ItemReport> items;
-      for (const v1::ItemReport& item : request->items()) items.push_back(read_report(item));
+      for (const v1::ItemReport& item : request->items()) {
+        items.push_back(read_report(item));
+        backend_.settings.let_queries_pass();
+      }
       backend_.coordinator.change([&](Scheduler& scheduler) {
         const std::vector<int64_t> fences = scheduler.report(request->worker(), std::move(items));
         reply->mutable_completed()->Assign(fences.begin(), fences.end());

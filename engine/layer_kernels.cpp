@@ -26,6 +26,12 @@ ServedKernels::ServedKernels(const client::ClientOptions& records,
                              bool dependent_launch)
     : load_options_{.dependent_launch = dependent_launch} {
   if (target.device.kind == DeviceKind::kCuda) load_options_.gpu = target.ordinal;
+  for (const Workload& workload : workloads) {
+    if (target.device.kind == DeviceKind::kCpu && workload.precision != Precision::kFp32) {
+      bad_input("the model has {} layers, and the CPU computes in fp32 only; pass --precision fp32",
+                to_text(workload.precision));
+    }
+  }
   for (size_t first = 0; first < workloads.size(); first += kWorkloadsInQuery) {
     std::vector<std::string> texts;
     for (size_t i = first; i < std::min(first + kWorkloadsInQuery, workloads.size()); ++i) {

@@ -65,13 +65,15 @@ def main() -> None:
     parser.add_argument("result", type=Path)
     parser.add_argument("samples", type=Path, nargs="+")
     options = parser.parse_args()
-    graph = onnx.load(options.model, load_external_data=False).graph
+    model = onnx.load(options.model)
+    graph = model.graph
     # The first layer sees the raw image, and loses the most to rounding.
     first = next(node for node in graph.node if node.op_type in ("Conv", "Gemm", "MatMul"))
+    first.name = f"float_{first.name}"  # It is left out by name, and names need not be unique.
     ranges = entropy_ranges(options.model, Samples(graph.input[0], options.samples))
     overrides = {name: [{"rmin": low, "rmax": high}] for name, (low, high) in ranges.items()}
     quantization.quantize_static(
-        options.model,
+        model,
         options.result,
         Samples(graph.input[0], options.samples),
         quant_format=quantization.QuantFormat.QDQ,

@@ -40,7 +40,8 @@ class JoinFinder {
     const auto is_from_layer = [&](const Join::Part& part) {
       return writer_of_.contains(part.tensor);
     };
-    if (std::ranges::none_of(join.parts, is_from_layer)) return std::nullopt;
+    if (std::ranges::none_of(join.parts, is_from_layer) || would_round(join, concat))
+      return std::nullopt;
     return join;
   }
 
@@ -78,6 +79,21 @@ class JoinFinder {
       bytes = bytes * extent(join, join.whole, 'h') * extent(join, join.whole, 'w');
     }
     return *bytes % kOperandAlignmentBytes == 0;
+  }
+
+  /// Whether storing the whole in the join's type could cost one of its users any precision.
+  bool would_round(const Join& join, const Node& concat) {
+    const auto takes_type = [&](const Layer* layer) {
+      return layer->workload.input_type == join.type;
+    };
+    const auto has_type = [&](TensorId part) {
+      return writer_of_.contains(part) && writer_of_.at(part)->workload.output_type == join.type;
+    };
+    const bool all_take_it = !context_.graph.tensors[join.whole].is_output &&
+                             std::ranges::count_if(readers_of_[join.whole], takes_type) ==
+                                 std::ssize(context_.readers(join.whole));
+    return element_bytes(join.type) == 2 && !all_take_it &&
+           !std::ranges::all_of(concat.inputs, has_type);
   }
 
   bool can_place(const Join& join, TensorId part) {

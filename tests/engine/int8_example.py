@@ -18,6 +18,8 @@ def write_example(case):
     model = models.yolo().model()
     for output in model.graph.output:
         output.type.tensor_type.elem_type = onnx.TensorProto.FLOAT
+    for node in model.graph.node:
+        node.ClearField("name")  # ONNX lets them go without.
     onnx.save(model, case / "float.onnx")
     pixels = Uniform([64, 16, 16, 3], "uint8", 0, 64).draw(1)
     pixels[0, 6:9, 6:9] = 255  # One glare in dim pictures, which is not worth the levels it needs.

@@ -13,7 +13,7 @@ constexpr std::chrono::seconds kStoreCallLimit(120);
 class ServerStore final : public Store {
  public:
   ServerStore(std::string address, const std::shared_ptr<grpc::Channel>& channel)
-      : address_(std::move(address)), query_(channel), tuning_(channel) {}
+      : address_(std::move(address)), channel_(channel), query_(channel), tuning_(channel) {}
 
   v1::Answer record(int64_t id) override {
     return call(query_, &Query::GetRecord, record_request(id, ""));
@@ -38,6 +38,7 @@ class ServerStore final : public Store {
   }
 
   v1::JobStatus status(int64_t job) override {
+    let_reconnect(*channel_);
     const auto context = call_context(kStoreCallLimit);
     const auto stream = tuning_.Watch(context.get(), job_request(job));
     v1::JobStatus status;
@@ -68,6 +69,7 @@ class ServerStore final : public Store {
     const auto attempt = [&] {
       return (stub.*method)(call_context(kStoreCallLimit).get(), request, &reply);
     };
+    let_reconnect(*channel_);
     // An idle connection shows only now that its server has restarted. These calls may be repeated.
     const grpc::Status first = attempt();
     check_status(first.error_code() == grpc::UNAVAILABLE ? attempt() : first, address_);
@@ -88,6 +90,7 @@ class ServerStore final : public Store {
   }
 
   std::string address_;
+  std::shared_ptr<grpc::Channel> channel_;
   Query query_;
   Tuning tuning_;
 };

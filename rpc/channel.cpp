@@ -45,6 +45,13 @@ std::shared_ptr<grpc::Channel> open_channel(const std::string& address,
   return grpc::CreateCustomChannel(address, channel_credentials(login), arguments);
 }
 
+void let_reconnect(grpc::Channel& channel) {
+  // While nobody waits on a channel, gRPC takes one step of a handshake every five seconds.
+  constexpr std::chrono::milliseconds kHandshake(300);
+  if (channel.GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE) return;
+  channel.WaitForConnected(std::chrono::system_clock::now() + kHandshake);
+}
+
 std::unique_ptr<grpc::ClientContext> call_context(std::chrono::milliseconds limit) {
   auto context = std::make_unique<grpc::ClientContext>();
   context->set_deadline(std::chrono::system_clock::now() + limit);

@@ -21,6 +21,9 @@ inline std::shared_ptr<grpc::Channel> open_channel(const std::string& address) {
   return open_channel(address, login_for(address));
 }
 
+/// For long-lived callers, before a call. It returns at once unless the connection was lost.
+void let_reconnect(grpc::Channel& channel);
+
 std::unique_ptr<grpc::ClientContext> call_context(std::chrono::milliseconds limit);
 
 /// Throws the Error that the server threw, kBadInput if it refused the token, or kUnavailable if it

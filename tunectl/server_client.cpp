@@ -44,7 +44,9 @@ v1::JobRequest job_request(int64_t job) {
 struct ServerClient::Stubs {
   using Tuning = v1::TuningService::Stub;
   using Query = v1::QueryService::Stub;
-  explicit Stubs(const std::shared_ptr<grpc::Channel>& channel) : tuning(channel), query(channel) {}
+  explicit Stubs(const std::shared_ptr<grpc::Channel>& opened)
+      : channel(opened), tuning(opened), query(opened) {}
+  std::shared_ptr<grpc::Channel> channel;
   Tuning tuning;
   Query query;
 };
@@ -60,6 +62,7 @@ v1::JobStatus ServerClient::submit(const v1::JobSpec& spec, std::string_view sou
 
 void ServerClient::watch(int64_t job, const std::stop_token& stop,
                          const std::function<void(const v1::JobStatus&)>& on_status) {
+  let_reconnect(*stubs_->channel);
   grpc::ClientContext context;
   const std::stop_callback cancel_call(stop, [&] { context.TryCancel(); });
   const auto reader = stubs_->tuning.Watch(&context, job_request(job));

@@ -39,6 +39,18 @@ class Access(Daemons):
         for secret in ("access/key.pem", "handout/admin.token"):
             self.assertEqual((self.home / secret).stat().st_mode & 0o077, 0)
 
+    def test_a_worker_comes_back_over_tls_after_the_server_is_killed(self):
+        server = self.start_server("--access", "access")
+        self.log_in("worker")
+        self.start_worker()
+        wait_until(lambda: self.ask("workers")["workers"], "the worker joins")
+        server.kill()
+        server.wait()
+        wait_until(lambda: "trying again" in self.logs("hone-worker"), "it misses the server")
+        self.start_server("--access", "access", listen=self.address)
+        self.log_in("submitter")
+        self.assertEqual(self.tune(DENSE)["state"], "done")
+
     def test_the_http_port_needs_a_token_for_all_but_its_probe(self):
         self.start_server("--access", "access", "--http", "127.0.0.1:0")
         self.assertTrue(self.url.startswith("https://"))

@@ -16,7 +16,9 @@ constexpr std::chrono::milliseconds kCallLimit = std::chrono::seconds(30);
 }  // namespace
 
 struct ServerLink::Stubs {
-  explicit Stubs(const std::shared_ptr<grpc::Channel>& channel) : worker(channel), query(channel) {}
+  explicit Stubs(const std::shared_ptr<grpc::Channel>& opened)
+      : channel(opened), worker(opened), query(opened) {}
+  std::shared_ptr<grpc::Channel> channel;
   v1::WorkerService::Stub worker;
   v1::QueryService::Stub query;
 };
@@ -32,12 +34,14 @@ ServerLink::ServerLink(std::string address)
 ServerLink::~ServerLink() = default;
 
 v1::RegisterReply ServerLink::register_worker(const v1::RegisterRequest& request) {
+  let_reconnect(*stubs_->channel);
   v1::RegisterReply reply;
   check_status(stubs_->worker.Register(call_context(kCallLimit).get(), request, &reply), address_);
   return reply;
 }
 
 v1::LeaseReply ServerLink::lease(const v1::LeaseRequest& request) {
+  let_reconnect(*stubs_->channel);
   const auto context = call_context(kCallLimit + std::chrono::milliseconds(request.wait_ms()));
   v1::LeaseReply reply;
   check_status(stubs_->worker.Lease(context.get(), request, &reply), address_);

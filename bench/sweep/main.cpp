@@ -50,7 +50,7 @@ void declare_flags(CLI::App& app, SweepFlags& flags) {
   app.add_option("--config", flags.config, "Only configs with these knob values, as \"a=1 b=2\"");
   app.add_option("--seed", selection.seed, "For the random configs");
   app.add_flag("--vendor,!--no-vendor", flags.vendor,
-               "Try every engine of cuDNN and cuBLASLt (default: unless --configs)");
+               "Try the engines of cuDNN and cuBLASLt (default: unless --configs)");
   app.add_flag("!--no-dependent-launch", flags.pipeline.dependent_launch,
                "Launch every kernel plainly");
   app.add_flag("--finals-for-all", flags.sweep.finals_for_all,

@@ -4,6 +4,7 @@
 #include <deque>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <thread>
 
 #include "schedule_db/writer.h"
@@ -39,7 +40,8 @@ struct Environment {
   Settings settings;
   ScheduleWriter& db;
   std::deque<Errand> errands;
-  Names claims;  ///< The tasks that some job is tuning now.
+  std::weak_ptr<void> training;  ///< Alive until the latest training of any job is done.
+  Names claims;                  ///< The tasks that some job is tuning now.
 
   double now_s() const { return settings.now_s(); }
 };

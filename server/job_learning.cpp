@@ -72,6 +72,9 @@ void Job::train_if_due() {
   if (training_ || wave_.proposals < wave_.next_training || is_budget_spent() || is_preparing()) {
     return;
   }
+  // Trainings that wait for idle time must leave an errand thread to new jobs.
+  Environment& environment = context_.environment;
+  if (environment.settings.queries_first && !environment.training.expired()) return;
   std::vector<size_t> searching;
   std::vector<SharedSpace> spaces;
   for (size_t i = wave_.begin; i < wave_.end; ++i) {
@@ -83,10 +86,12 @@ void Job::train_if_due() {
   std::vector<tuner::History> own;
   for (size_t i = wave_.begin; i < wave_.end; ++i) own.push_back(tasks_[i].history());
   training_ = true;
+  const auto turn = std::make_shared<bool>();
+  environment.training = turn;
   wave_.next_training = tuner::next_training_after(wave_.proposals);
 
   auto errand = [self = weak_from_this(), learner = wave_.learner, own = std::move(own), searching,
-                 spaces]() mutable -> std::function<void()> {
+                 spaces, turn]() mutable -> std::function<void()> {
     std::vector<std::vector<float>> predictions;
     try {
       if (!self.expired()) predictions = learner->predict(std::move(own), spaces);
@@ -103,7 +108,7 @@ void Job::train_if_due() {
       }
     };
   };
-  context_.environment.errands.emplace_back(std::move(errand));
+  environment.errands.emplace_back(std::move(errand));
 }
 
 }  // namespace hone::server

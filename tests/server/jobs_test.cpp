@@ -89,6 +89,22 @@ TEST_CASE_METHOD(Rig, "a time limit is kept, and leaves every task with an answe
   }
 }
 
+TEST_CASE_METHOD(Rig, "where queries go first, one job trains at a time and all finish") {
+  settings.queries_first = GENERATE(false, true);
+  restart();
+  add_worker();
+  const std::array jobs{submit(dense_job({100})), submit(dense_job({200}))};
+  std::vector<std::function<void()>> listings{(*scheduler->take_errand())(),
+                                              (*scheduler->take_errand())()};
+  for (const auto& finish_listing : listings) finish_listing();
+  scheduler->settle();
+  std::vector<Errand> trainings;
+  while (std::optional<Errand> errand = scheduler->take_errand()) trainings.push_back(*errand);
+  CHECK(trainings.size() == (settings.queries_first ? 1 : 2));
+  for (const Errand& training : std::exchange(trainings, {})) training()();
+  for (const int64_t job : jobs) CHECK(finish(job).state() == v1::STATE_DONE);
+}
+
 TEST_CASE_METHOD(Rig, "a model that has converged is answered with no work at all") {
   add_worker(with_cudnn());
   const v1::JobStatus first = tune(dense_job({100, 200}));

@@ -1,12 +1,11 @@
 """Which GPU a worker takes, on a real one that nothing else is using."""
 
-import ctypes
-import os
 import subprocess
 import sys
 import uuid
 
 from daemons import Daemons
+from gpu_sandbox import GpuSandbox
 from sandbox import DENSE, wait_until
 
 # To the driver, a process with a context is at work on the GPU. It ends when its input does.
@@ -18,26 +17,9 @@ sys.stdin.read()
 """
 
 
-def first_gpu():
-    """Its name for CUDA_VISIBLE_DEVICES, or None."""
-    try:
-        cuda = ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return None
-    raw = ctypes.create_string_buffer(16)
-    failed = cuda.cuInit(0) or cuda.cuDeviceGetUuid(raw, 0)
-    return None if failed else f"GPU-{uuid.UUID(bytes=raw.raw)}"
-
-
-class GpuSharing(Daemons):
+class GpuSharing(GpuSandbox, Daemons):
     def setUp(self):
-        gpu = first_gpu()
-        if gpu is None:
-            print("\nSKIPPED: there is no GPU for workers to share", file=sys.stderr)
-            self.skipTest("no GPU")
         super().setUp()
-        own = {name: text for name, text in os.environ.items() if not name.startswith("HONE_")}
-        self.environment = own | self.environment | {"CUDA_VISIBLE_DEVICES": gpu}
         self.start_server()
 
     def workers(self):

@@ -33,6 +33,15 @@ std::string sanitizer_log(const std::string& tool, const std::function<void(Lab&
   return text;
 }
 
+void check_clean(const std::string& log) {
+  INFO(log.substr(0, 3000));
+  CHECK(log.find("SUMMARY: 0") != std::string::npos);
+  for (const std::string_view line : split(log, "\n")) {
+    if (line.find("SUMMARY") != std::string::npos)
+      CHECK_THAT(std::string(line), contains("SUMMARY: 0"));
+  }
+}
+
 void run_sample(Lab& lab) {
   RightKernels kernels(lab);
   add_random_kernels(kernels, lab, lab.device(), 3);
@@ -44,15 +53,13 @@ void run_sample(Lab& lab) {
 TEST_CASE("memcheck finds nothing in a sample of each family", "[sanitizer]") {
   HONE_NEEDS_DEVICE();
   if (find_sanitizer().empty()) HONE_SKIP("compute-sanitizer is not installed");
-  CHECK_THAT(sanitizer_log("memcheck", run_sample).substr(0, 3000),
-             contains("ERROR SUMMARY: 0 errors"));
+  check_clean(sanitizer_log("memcheck", run_sample));
 }
 
 TEST_CASE("racecheck finds nothing in a sample of each family", "[sanitizer]") {
   HONE_NEEDS_DEVICE();
   if (find_sanitizer().empty()) HONE_SKIP("compute-sanitizer is not installed");
-  CHECK_THAT(sanitizer_log("racecheck", run_sample).substr(0, 3000),
-             contains("SUMMARY: 0 hazards"));
+  check_clean(sanitizer_log("racecheck", run_sample));
 }
 
 }  // namespace hone::test

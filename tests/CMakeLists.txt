@@ -18,6 +18,17 @@ function(hone_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
+# For a test that loads libhone into programs that we did not build. AddressSanitizer must be loaded
+# first there, and would report those programs' own leaks.
+function(hone_preload_sanitizer test)
+  if(CMAKE_CXX_FLAGS_RELEASE MATCHES "sanitize=address")
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
+      OUTPUT_VARIABLE sanitizer OUTPUT_STRIP_TRAILING_WHITESPACE)
+    set_property(TEST ${test} APPEND PROPERTY ENVIRONMENT
+      LD_PRELOAD=${sanitizer}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0)
+  endif()
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

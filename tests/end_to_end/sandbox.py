@@ -34,7 +34,8 @@ class Sandbox(unittest.TestCase):
         self.home = Path(tempfile.mkdtemp(prefix="hone-"))
         self.addCleanup(shutil.rmtree, self.home, ignore_errors=True)
         self.database = self.home / ".local/share/hone/hone.db"
-        kept = {name: os.environ[name] for name in ("PATH", "CXX") if name in os.environ}
+        names = ("PATH", "CXX", "LD_PRELOAD", "ASAN_OPTIONS")
+        kept = {name: os.environ[name] for name in names if name in os.environ}
         self.environment = kept | {
             "HOME": str(self.home),
             "TMPDIR": str(self.home),

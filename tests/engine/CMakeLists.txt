@@ -7,3 +7,4 @@ foreach(suite IN LISTS suites)
   set_tests_properties(engine_${name} PROPERTIES TIMEOUT 900
     ENVIRONMENT HONE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
+hone_preload_sanitizer(engine_run_test)

@@ -1,5 +1,7 @@
 #include <filesystem>
+#include <fstream>
 
+#include "bench/replay/replay.h"
 #include "graph/import.h"
 #include "tests/support/catch.h"
 #include "tuner/cost_model.h"
@@ -62,6 +64,21 @@ TEST_CASE("most of the prior is legal under today's templates, and trains a mode
   const SearchSpace space(first.workload, first.device, candidates);
   CHECK(CostModel(prior(), first.device).predict(space) !=
         CostModel({}, first.device).predict(space));
+}
+
+TEST_CASE("on the recorded sweeps, the guided search needs a fifth of the random one's trials") {
+  std::ifstream file(kRoot / "bench/replay/sweeps.csv");
+  const std::string csv(std::istreambuf_iterator<char>(file), {});
+  std::map<StrategyKind, int> trials;
+  for (const History& sweep : parse_recorded(csv)) {
+    const replay::Replay replay(under_todays_knobs(sweep), prior(), 4);
+    CHECK(replay.space().size() >= 500);
+    for (const StrategyKind strategy : {StrategyKind::kXgb, StrategyKind::kRandom}) {
+      for (int seed = 0; seed < 5; ++seed)
+        trials[strategy] += replay::trials_to_succeed(replay.run(strategy, seed));
+    }
+  }
+  CHECK(5 * trials.at(StrategyKind::kXgb) <= trials.at(StrategyKind::kRandom));
 }
 
 }  // namespace hone::tuner

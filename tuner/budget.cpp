@@ -22,7 +22,7 @@ std::pair<int, double> urgency(const Contender& contender, Sharing sharing) {
 DefaultBudget default_budget(const Device& device, int64_t tasks, int64_t heirs) {
   DefaultBudget budget = device.kind == DeviceKind::kCpu
                              ? DefaultBudget{std::max<int64_t>(6 * tasks, 16), 8}
-                             : DefaultBudget{std::max<int64_t>(70 * tasks, 200), 45};
+                             : DefaultBudget{std::max<int64_t>(70 * tasks, 200), 30};
   if (heirs > 0)
     budget.trials -= budget.trials * heirs * (kHeirDivisor - 1) / (tasks * kHeirDivisor);
   return budget;

@@ -94,7 +94,9 @@ class Tuner:
 def describe_rate(job: Json) -> str:
     """For a job with no vendor, whose glue kernels would count among the binaries."""
     valid = min(sum(task["trials"]["ok"] for task in job["tasks"]), job["binaries"])
-    return f"{valid} new, valid trials in {job['wall_s']:.1f} s, {valid / job['wall_s']:.1f} a second"
+    return (
+        f"{valid} new, valid trials in {job['wall_s']:.1f} s, {valid / job['wall_s']:.1f} a second"
+    )
 
 
 def rate(tuner: Tuner) -> str:

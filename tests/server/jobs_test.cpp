@@ -93,7 +93,12 @@ TEST_CASE_METHOD(Rig, "where queries go first, one job trains at a time and all 
   settings.queries_first = GENERATE(false, true);
   restart();
   add_worker();
-  const std::array jobs{submit(dense_job({100})), submit(dense_job({200}))};
+  const auto submit_guided = [&](int rows) {
+    v1::JobSpec spec = dense_job({rows});
+    spec.mutable_tuning()->set_tuner("xgb");
+    return submit(spec);
+  };
+  const std::array jobs{submit_guided(100), submit_guided(200)};
   std::vector<std::function<void()>> listings{(*scheduler->take_errand())(),
                                               (*scheduler->take_errand())()};
   for (const auto& finish_listing : listings) finish_listing();

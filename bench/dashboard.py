@@ -18,10 +18,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from programs import ROOT
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
-ROOT = Path(__file__).resolve().parents[1]
 LOADS = 7
 TARGET_MS = 1000
 AWAIT_CHARTS = """

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 from engine_cases import BOUNDS, Uniform, has_gpu, is_quantised, run_case, write_case, write_weights
+from programs import ROOT
 
-ROOT = Path(__file__).resolve().parents[1]
 INPUTS = {
     "yolov3-tiny": Uniform([1, 3, 416, 416], low=0),
     "yolov3-tiny-qdq": Uniform([1, 3, 416, 416], low=0),

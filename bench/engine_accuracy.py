@@ -31,7 +31,7 @@ RECTIFIERS = {"Relu", "LeakyRelu", "Clip", "BatchNormalization"}
 
 
 def model_path(name: str) -> Path:
-    return ROOT / ("examples" if name == "yolov3-tiny" else "bench/models") / f"{name}.onnx"
+    return Path(ROOT, "examples" if name == "yolov3-tiny" else "bench/models", f"{name}.onnx")
 
 
 def distribution(tensor: Any, graph: Any) -> Uniform:

@@ -1,6 +1,5 @@
 // Workers and servers that fail.
 #include <limits>
-#include <ranges>
 #include <set>
 
 #include "hone/v1/worker_service.pb.h"
@@ -136,7 +135,8 @@ TEST_CASE_METHOD(Rig, "no number of faulting workers gets an item set aside that
   const int64_t job = submit(job_of_trials(6));
   while (now_s < 20) {
     scheduler->check_in(busy, {}, false);
-    for (PretendWorker& worker : workers | std::views::take(faulting)) {
+    for (int i = 0; i < faulting; ++i) {
+      PretendWorker& worker = workers.at(i);
       lease(worker);
       for (const LeaseItem& item : std::exchange(worker.held, {}))
         report(worker, worker.answer(item));

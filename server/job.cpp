@@ -66,7 +66,7 @@ void Job::begin_wave() {
 void Job::advance(const Leases& leases) {
   if (has_ended(state_) || (state_ == JobState::kQueued && !begin(leases))) return;
   context_.fleet = leases.fleet(device_name_);
-  const bool has_workers = context_.fleet.workers > 0;
+  const bool has_workers = !context_.fleet.labels.empty();
   message_ = has_workers ? "" : "waiting for a worker with device " + device_name_;
   if (!has_workers && !context_.fleet.benched.empty()) message_ += "; " + context_.fleet.benched;
   if (options().time_s > 0 && elapsed_s() > options().time_s * (1 + kOvertime)) {
@@ -206,7 +206,8 @@ bool Job::is_search_time_spent() const {
       final_entry_seconds_.empty() ? 0 : final_entry_seconds_[final_entry_seconds_.size() / 2];
   const double wave_s = options().time_s * static_cast<double>(wave_.end - wave_.begin) /
                         static_cast<double>(tasks_.size());
-  const double finals_s = entries * each_s / std::max(context_.fleet.workers, 1);
+  const double finals_s =
+      entries * each_s / std::max(static_cast<double>(context_.fleet.labels.size()), 1.0);
   const double reserve_s = std::min(kLeastReserve * wave_s + finals_s, kMostReserve * wave_s);
   return elapsed_s() >= wave_.deadline_s - reserve_s;
 }

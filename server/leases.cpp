@@ -63,7 +63,6 @@ Fleet Leases::fleet(std::string_view device) const {
       fleet.benched = fmt::format("{} is benched: {}", worker.info.label, worker.checks.benched());
       continue;
     }
-    ++fleet.workers;
     fleet.labels.emplace(id, worker.info.label);
     fleet.toolchains.insert(worker.info.toolchain);
     fleet.libraries.insert(worker.info.libraries.begin(), worker.info.libraries.end());

@@ -53,7 +53,7 @@ void TaskRun::drop_unwanted_work() {
       progress_.vendor_message = "the time limit came first";
     }
   }
-  if (job_.fleet.workers == 0) return;
+  if (job_.fleet.labels.empty()) return;
   unfinished_ -= static_cast<int>(std::erase_if(queue_, [&](const Work& work) {
     const auto* sweep = std::get_if<SweepWork>(&work.what);
     return sweep != nullptr && !job_.fleet.libraries.contains(sweep->library);

@@ -27,7 +27,6 @@ struct WorkerInfo {
 
 /// The workers of one device.
 struct Fleet {
-  int workers = 0;
   std::map<int64_t, std::string> labels;  ///< By id.
   Names toolchains;
   Names libraries;

@@ -155,7 +155,7 @@ class Run(EngineTest):
         for wrong, cause in ((x.T, "must be float32"), (np.asfortranarray(x), "contiguous")):
             with self.assertRaisesRegex(hone.BadInputError, cause):
                 engine.run({"x": wrong}, {})
-        with self.assertRaisesRegex(hone.BadInputError, "has fp16 layers, and the CPU .* fp32$"):
+        with self.assertRaisesRegex(hone.BadInputError, "has fp16 layers, .*fp32 only.* fp32$"):
             hone.Engine(model, device="cpu", precision="fp16", database=self.database)
 
     def test_a_profile_gives_each_step_its_own_time(self):

@@ -33,9 +33,9 @@ std::string sanitizer_log(const std::string& tool, const std::function<void(Lab&
   return text;
 }
 
-void check_clean(const std::string& log) {
+void check_clean(const std::string& log, const std::string& summary) {
   INFO(log.substr(0, 3000));
-  CHECK(log.find("SUMMARY: 0") != std::string::npos);
+  CHECK_THAT(log.substr(0, 3000), contains(summary));
   for (const std::string_view line : split(log, "\n")) {
     if (line.find("SUMMARY") != std::string::npos)
       CHECK_THAT(std::string(line), contains("SUMMARY: 0"));
@@ -53,13 +53,13 @@ void run_sample(Lab& lab) {
 TEST_CASE("memcheck finds nothing in a sample of each family", "[sanitizer]") {
   HONE_NEEDS_DEVICE();
   if (find_sanitizer().empty()) HONE_SKIP("compute-sanitizer is not installed");
-  check_clean(sanitizer_log("memcheck", run_sample));
+  check_clean(sanitizer_log("memcheck", run_sample), "ERROR SUMMARY: 0 errors");
 }
 
 TEST_CASE("racecheck finds nothing in a sample of each family", "[sanitizer]") {
   HONE_NEEDS_DEVICE();
   if (find_sanitizer().empty()) HONE_SKIP("compute-sanitizer is not installed");
-  check_clean(sanitizer_log("racecheck", run_sample));
+  check_clean(sanitizer_log("racecheck", run_sample), "SUMMARY: 0 hazards");
 }
 
 }  // namespace hone::test

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from sandbox import CONV, DENSE, MODEL
-from support import PACK, ClientSandbox, skip
+from support import PACK, ClientSandbox
 
 CALLER = """#include "out/workload.h"
 #include <stdio.h>
@@ -117,7 +117,7 @@ class Export(ClientSandbox):
 
     def test_cuda_exports_build_with_the_toolkit_alone(self):
         if not shutil.which("nvcc"):
-            skip(self, "building an export for a GPU needs nvcc on the PATH")
+            self.skip("building an export for a GPU needs nvcc on the PATH")
         self.tunectl("db", "import", PACK)
         tasks = self.ask("best", MODEL, "--precision", "fp16", "--device", "cuda")["tasks"]
         hopper = next(task["workload"] for task in tasks if task["best"]["template"] == "hopper")

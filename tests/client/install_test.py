@@ -5,7 +5,7 @@ import shutil
 import sys
 
 from sandbox import BIN, DENSE, ROOT
-from support import ClientSandbox, skip
+from support import ClientSandbox
 
 BUILD = BIN.parent
 
@@ -35,7 +35,7 @@ class Install(ClientSandbox):
 
     def test_the_debian_package_names_its_libraries_and_runs(self):
         if not shutil.which("dpkg-shlibdeps") or not shutil.which("file"):
-            skip(self, "making a .deb needs dpkg-dev and file")
+            self.skip("making a .deb needs dpkg-dev and file")
         self.environment.pop("LD_PRELOAD", None)  # cpack hangs under AddressSanitizer.
         self.run_program("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.home)
         (package,) = self.home.glob("hone_*.deb")

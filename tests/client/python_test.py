@@ -4,7 +4,7 @@ import gc
 
 import hone
 from sandbox import CONV, DENSE, MODEL, wait_until
-from support import ClientSandbox, break_record, skip
+from support import ClientSandbox, break_record
 
 try:
     import numpy as np
@@ -15,7 +15,7 @@ except ImportError:
 class Launching(ClientSandbox):
     def setUp(self):
         if np is None:
-            skip(self, "launching from Python needs NumPy")
+            self.skip("launching from Python needs NumPy")
         super().setUp()
         self.client = hone.Client(database=self.database)
 

@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import closing
 
 from sandbox import DENSE, MODEL, ROOT
-from support import PACK, ClientSandbox, skip
+from support import PACK, ClientSandbox
 
 
 def contents(database):
@@ -128,7 +128,7 @@ class Sharing(ClientSandbox):
 
     def test_the_grpcurl_calls_of_the_docs_work(self):
         if not shutil.which("grpcurl"):
-            skip(self, "the documented grpcurl calls need grpcurl on the PATH")
+            self.skip("the documented grpcurl calls need grpcurl on the PATH")
         self.tunectl("db", "import", PACK)
         self.start_server()
         script = re.search(r"```\n(grpcurl .*?)```", (ROOT / "docs/clients.md").read_text(), re.S)

@@ -4,17 +4,11 @@ import hashlib
 import sqlite3
 import struct
 import subprocess
-import sys
 from contextlib import closing
 
 from sandbox import ROOT, Sandbox
 
 PACK = ROOT / "examples/yolov3-tiny-h100.jsonl"
-
-
-def skip(test, reason):
-    print(f"\nSKIPPED: {reason}", file=sys.stderr)
-    test.skipTest(reason)
 
 
 def break_record(database, answer):

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import sys
 import uuid
 
 from sandbox import Sandbox
@@ -29,7 +28,3 @@ class GpuSandbox(Sandbox):
         super().setUp()
         own = {key: text for key, text in os.environ.items() if not key.startswith("HONE_")}
         self.environment = own | self.environment | {"CUDA_VISIBLE_DEVICES": name}
-
-    def skip(self, reason):
-        print(f"\nSKIPPED: {reason}", file=sys.stderr)
-        self.skipTest(reason)

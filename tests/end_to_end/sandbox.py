@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -41,6 +42,10 @@ class Sandbox(unittest.TestCase):
             "TMPDIR": str(self.home),
             "CUDA_VISIBLE_DEVICES": "",
         }
+
+    def skip(self, reason):
+        print(f"\nSKIPPED: {reason}", file=sys.stderr)
+        self.skipTest(reason)
 
     def start(self, program, *arguments, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options

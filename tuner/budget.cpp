@@ -6,6 +6,16 @@
 namespace hone::tuner {
 namespace {
 
+struct Allowance {
+  int64_t each = 0;
+  int64_t each_heir = 0;  ///< Enough, at the least, for the fallback and two inherited winners.
+  int64_t least = 0;      ///< For a job with no heirs.
+  int patience = 0;
+};
+
+constexpr Allowance kOnCpu{.each = 6, .each_heir = 3, .least = 16, .patience = 8};
+constexpr Allowance kOnGpu{.each = 70, .each_heir = 10, .least = 200, .patience = 30};
+
 /// Compared in order; higher goes first.
 std::pair<int, double> urgency(const Contender& contender, Sharing sharing) {
   const TaskSearch& search = *contender.search;
@@ -20,12 +30,10 @@ std::pair<int, double> urgency(const Contender& contender, Sharing sharing) {
 }  // namespace
 
 DefaultBudget default_budget(const Device& device, int64_t tasks, int64_t heirs) {
-  DefaultBudget budget = device.kind == DeviceKind::kCpu
-                             ? DefaultBudget{std::max<int64_t>(6 * tasks, 16), 8}
-                             : DefaultBudget{std::max<int64_t>(70 * tasks, 200), 30};
-  if (heirs > 0)
-    budget.trials -= budget.trials * heirs * (kHeirDivisor - 1) / (tasks * kHeirDivisor);
-  return budget;
+  const auto [each, each_heir, least, patience] = device.kind == DeviceKind::kCpu ? kOnCpu : kOnGpu;
+  const int64_t trials = std::max(each * tasks, least);
+  const int64_t saved = heirs > 0 ? trials * heirs * (each - each_heir) / (tasks * each) : 0;
+  return {trials - saved, patience};
 }
 
 std::optional<size_t> choose_task(std::span<const Contender> contenders, Sharing sharing) {

@@ -34,9 +34,6 @@ double distance(const Workload& a, const Workload& b);
 /// What tuning for another device adds to a workload's distance; infinite across kinds.
 double distance(const Device& a, const Device& b);
 
-/// A search whose inheritance is trusted gets the usual trials and patience divided by this.
-inline constexpr int kHeirDivisor = 4;
-
 struct Inheritance {
   std::vector<Point> winners;  ///< Of the nearest workloads, nearest first.
   bool trusted = false;        ///< The nearest is very near, and its search converged.

@@ -16,6 +16,7 @@ constexpr double kNearRoofline = 1.05;
 constexpr double kHopelessRatio = 1.6;
 /// While inherited winners stay this near the best, the search needs only a part of its patience.
 constexpr double kInheritedMargin = 1.03;
+constexpr int kInheritedPatienceDivisor = 4;
 
 /// The least estimate of each family, least first.
 std::vector<Point> family_favourites(const SearchSpace& space) {
@@ -112,7 +113,7 @@ int TaskSearch::patience() const {
     const Latency latency_us = log_.latency_us(winner);
     return latency_us && *latency_us <= kInheritedMargin * *best_us;
   });
-  return holds ? std::max(options_.patience / kHeirDivisor, 1) : options_.patience;
+  return holds ? std::max(options_.patience / kInheritedPatienceDivisor, 1) : options_.patience;
 }
 
 std::optional<Stop> TaskSearch::reason_to_stop(int trials, int trials_without_gain) const {

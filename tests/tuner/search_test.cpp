@@ -128,6 +128,19 @@ TEST_CASE_METHOD(Toy, "a near workload's winner is tried right after the fallbac
   CHECK(inherit(*space_of(100'000), std::array{near}).winners.empty());
 }
 
+TEST_CASE_METHOD(Toy, "heirs get a third of the trials of searches that all stop at once") {
+  TaskSearch search(space_of(100), {.patience = default_budget(device, 28, 0).patience});
+  while (search.can_propose()) search.record(search.propose(), 100);
+  REQUIRE(search.stop() == Stop::kPlateau);
+  CHECK(3 * default_budget(device, 28, 28).trials <= int64_t{28} * search.log().finished());
+}
+
+TEST_CASE_METHOD(Toy, "on the CPU too, heirs get as far as their inherited winners") {
+  device.kind = DeviceKind::kCpu;
+  CHECK(default_budget(device, 28, 28).trials == int64_t{28} * 3);
+  CHECK(default_budget(device, 28, 0).trials == int64_t{28} * 6);
+}
+
 TEST_CASE_METHOD(Toy, "trials from before a template's knobs changed still teach") {
   History old = sweep_of(100, 400);
   old.examples = {{{&family, parse_config("a=1 b=2 c=3 gone=4")}, 5.0},

@@ -5,7 +5,6 @@ tuning.py runs it with an empty Triton cache. The clock starts after the imports
 
 import time
 from itertools import product
-from typing import Any
 
 import torch
 import triton
@@ -19,9 +18,9 @@ CONFIGS = [
 
 
 def multiply(
-    left: Any,
-    right: Any,
-    result: Any,
+    left: tl.tensor,
+    right: tl.tensor,
+    result: tl.tensor,
     size: tl.constexpr,
     tile_m: tl.constexpr,
     tile_n: tl.constexpr,

@@ -33,15 +33,33 @@ def graph_us(graph: Any) -> float:
     return statistics.median(sample(passes) for _ in range(31))
 
 
-def locked(function: Callable[..., Any], lock: Any) -> Callable[..., Any]:
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        with lock:
-            return function(*arguments, **keywords)
+def in_turn(benchmark: Callable[..., Any], gpu: Any) -> Callable[..., Any]:
+    def call(candidate: Callable[[], Any], *arguments: Any, **keywords: Any) -> Any:
+        candidate()  # A first call builds the kernel, which need not hold up the other processes.
+        with gpu:
+            return benchmark(candidate, *arguments, **keywords)
 
     return call
 
 
-def serve(name: str, batch: int, mode: str, gpu: Any, pipe: Connection) -> None:
+def precompile_in_threads() -> None:
+    """PyTorch 2.11 builds again, one at a time, each candidate that its pool of processes built.
+
+    Those that its threads built are kept. The candidates and the choice among them are the same.
+    """
+    from torch._inductor import config
+    from torch._inductor.select_algorithm import AlgorithmSelectorCache
+
+    precompile = AlgorithmSelectorCache.make_precompile_fn
+
+    def without_pool(*arguments: Any, **keywords: Any) -> Any:
+        with config.patch(compile_threads=1):
+            return precompile(*arguments, **keywords)
+
+    AlgorithmSelectorCache.make_precompile_fn = without_pool
+
+
+def serve(name: str, batch: int, mode: str, gpu: Any, hurry: bool, pipe: Connection) -> None:
     """Sends the seconds that compiling took, and then, when asked, the time of a pass."""
     import torch
     from engine_peers import PEERS
@@ -50,14 +68,17 @@ def serve(name: str, batch: int, mode: str, gpu: Any, pipe: Connection) -> None:
 
     config.freezing = True
     torch.backends.cudnn.benchmark = True
-    benchmarker.benchmark_gpu = locked(benchmarker.benchmark_gpu, gpu)
+    benchmarker.benchmark_gpu = in_turn(benchmarker.benchmark_gpu, gpu)
+    if hurry:
+        precompile_in_threads()
     modules, forward, x = PEERS[name](batch)
     modules.eval().to("cuda", torch.float16, memory_format=torch.channels_last)
     if x.is_floating_point():
         x = x.to(torch.float16, memory_format=torch.channels_last)
     x = x.cuda()
     with torch.no_grad():
-        locked(forward, gpu)(x)  # cuDNN times its engines in a first call.
+        with gpu:
+            forward(x)  # cuDNN times its engines in a first call.
         start = time.monotonic()
         compiled = torch.compile(forward, mode=mode, fullgraph=True)
         compiled(x)
@@ -74,11 +95,12 @@ def serve(name: str, batch: int, mode: str, gpu: Any, pipe: Connection) -> None:
 class Inductor:
     """Starts to compile at once. `gpu` is the lock that all share."""
 
-    def __init__(self, name: str, batch: int, mode: str, gpu: Any) -> None:
+    def __init__(self, name: str, batch: int, mode: str, gpu: Any, hurry: bool) -> None:
         self.mode = mode
         self.compile_s: float | None = None
         self._pipe, theirs = PROCESSES.Pipe()
-        self._process = PROCESSES.Process(target=serve, args=(name, batch, mode, gpu, theirs))
+        arguments = (name, batch, mode, gpu, hurry, theirs)
+        self._process = PROCESSES.Process(target=serve, args=arguments)
         self._process.start()
         theirs.close()
 

@@ -3,8 +3,9 @@
   engine_speed.py --tunectl bin/tunectl --db speed.db
 
 Weights are random. Inductor has frozen weights and a channels-last fp16 input, and Hone's time
-includes converting from and to the model's own layout and type. Inductor's compile time compares
-with Hone's tuning only for one model by itself (--only), with empty caches.
+includes converting from and to the model's own layout and type. Inductor's compile time is a user's
+only for one model by itself (--only yolov3-tiny), with empty caches: several share the cores, and
+build their candidates in threads.
 """
 
 import argparse
@@ -77,7 +78,10 @@ def main() -> int:
         return 0
     ours = {run: hone_pass(options, run) for run in RUNS if run.model in options.only}
     gpu, deadline = PROCESSES.RLock(), time.monotonic() + 60 * options.minutes
-    theirs = {run: [Inductor(run.model, run.batch, mode, gpu) for mode in MODES] for run in ours}
+    hurry = len(ours) > 1
+    theirs = {
+        run: [Inductor(run.model, run.batch, mode, gpu, hurry) for mode in MODES] for run in ours
+    }
     try:
         for peer in chain.from_iterable(theirs.values()):
             peer.wait(deadline)

@@ -1,7 +1,6 @@
 #include "server/job.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -11,13 +10,6 @@ namespace hone::server {
 namespace {
 
 constexpr size_t kWaveTasks = 128;
-/// Finals that run past the time limit get this much of it again.
-constexpr double kOvertime = 0.04;
-/// The shares of a time limit that are kept back for the closing finals.
-constexpr double kLeastReserve = 0.03;
-constexpr double kMostReserve = 0.4;
-/// After this share of a time limit, searches wait for the vendor's sweeps.
-constexpr double kVendorDue = 0.4;
 
 }  // namespace
 
@@ -69,19 +61,18 @@ void Job::advance(const Leases& leases) {
   const bool has_workers = !context_.fleet.labels.empty();
   message_ = has_workers ? "" : "waiting for a worker with device " + device_name_;
   if (!has_workers && !context_.fleet.benched.empty()) message_ += "; " + context_.fleet.benched;
-  if (options().time_s > 0 && elapsed_s() > options().time_s * (1 + kOvertime)) {
+  if (is_overtime()) {
     end(JobState::kDone, "the time limit was reached");
     return;
   }
   if (wave_.end == 0 && !tasks_.empty()) begin_wave();
-  const bool time_spent = is_search_time_spent();
+  if (is_search_time_spent()) close_for_time();
   bool wave_ended = true;
   for (size_t i = wave_.begin; i < wave_.end; ++i) {
     TaskRun& task = tasks_[i];
     const bool opens = task.progress().state == JobState::kQueued && has_workers && task.open();
     if (opens) wave_.proposals += task.progress().new_trials;  // From before it was resumed.
     if (opens && task.is_preparing()) prepare(i);
-    if (time_spent) task.note_time_spent();
     if (is_budget_spent()) task.note_budget_spent();
     task.advance();
     wave_ended = wave_ended && has_ended(task.progress().state);
@@ -137,6 +128,7 @@ std::optional<Assignment> Job::take_final(const Worker& worker) {
 }
 
 std::optional<Assignment> Job::take_sweep(const Worker& worker) {
+  if (is_search_time_spent()) return std::nullopt;
   return take_queued(&TaskRun::take_sweep, worker);
 }
 
@@ -169,47 +161,12 @@ bool Job::is_preparing() const {
   return false;
 }
 
-bool Job::is_vendor_late() const {
-  if (options().time_s == 0) return false;
-  if (elapsed_s() < std::lerp(wave_.begun_s, wave_.deadline_s, kVendorDue)) return false;
-  for (size_t i = wave_.begin; i < wave_.end; ++i) {
-    if (tasks_[i].awaits_vendor()) return true;
-  }
-  return false;
-}
-
-double Job::elapsed_s() const {
-  if (state_ == JobState::kQueued) return plan_.spent_s;
-  return (has_ended(state_) ? ended_s_ : context_.environment.now_s()) - begun_s_;
-}
-
 tuner::DefaultBudget Job::budget() const {
   return tuner::default_budget(context_.device, wave_.searches, wave_.heirs);
 }
 
 bool Job::is_budget_spent() const {
   return has_default_budget() && wave_.proposals >= budget().trials;
-}
-
-void Job::note_final_time(double seconds, size_t entries) {
-  const double each_s = seconds / static_cast<double>(entries);
-  final_entry_seconds_.insert(std::ranges::upper_bound(final_entry_seconds_, each_s), each_s);
-}
-
-bool Job::is_search_time_spent() const {
-  if (options().time_s == 0) return false;
-  double entries = 0;
-  for (size_t i = wave_.begin; i < wave_.end; ++i) {
-    if (tasks_[i].is_running()) entries += static_cast<double>(tasks_[i].closing_entries());
-  }
-  const double each_s =
-      final_entry_seconds_.empty() ? 0 : final_entry_seconds_[final_entry_seconds_.size() / 2];
-  const double wave_s = options().time_s * static_cast<double>(wave_.end - wave_.begin) /
-                        static_cast<double>(tasks_.size());
-  const double finals_s =
-      entries * each_s / std::max(static_cast<double>(context_.fleet.labels.size()), 1.0);
-  const double reserve_s = std::min(kLeastReserve * wave_s + finals_s, kMostReserve * wave_s);
-  return elapsed_s() >= wave_.deadline_s - reserve_s;
 }
 
 void Job::update_progress() {

@@ -1,4 +1,5 @@
-// One job: its tasks, their one budget of trials and time, and their cost model.
+// One job: its tasks, their one budget of trials and time, and their cost model. Its parts are in
+// job.cpp, job_clock.cpp and job_learning.cpp.
 #pragma once
 
 #include <deque>
@@ -56,13 +57,19 @@ class Job : public std::enable_shared_from_this<Job> {
                                         const Worker& worker);
 
   bool is_preparing() const;
-  bool is_vendor_late() const;
-  double elapsed_s() const;
   tuner::DefaultBudget budget() const;
   bool has_default_budget() const { return options().time_s == 0 && options().trials == 0; }
   bool is_budget_spent() const;
-  bool is_search_time_spent() const;
   void update_progress();
+
+  double elapsed_s() const;
+  bool is_overtime() const;
+  bool is_vendor_late() const;
+  bool is_only_time_for(double finals_s) const;
+  bool is_search_time_spent() const;
+  /// Closes tasks a few at a time, those with the least to gain first. If their finals are quicker
+  /// than expected, the others search on.
+  void close_for_time();
 
   JobContext context_;
   JobPlan plan_;

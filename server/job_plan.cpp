@@ -38,7 +38,7 @@ void check(const TuningOptions& options, std::span<const Template* const> templa
   check_range("--trials", options.trials, 1e9);
   if (options.early_stop != -1) check_range("--early-stop", options.early_stop, 1e9);
   check_range("--timeout", options.timing.timeout_s, 86'400);
-  check_range("--repeat", options.timing.repeat, 10'000);
+  check_range("--repeat", options.timing.repeat, kMaxSamples);
   check_range("--min-repeat-ms", options.timing.min_repeat_ms, 60'000);
   if (options.only.size() > kMaxJobTasks) bad_input("--only is given too many times");
   if (options.template_name.empty()) {

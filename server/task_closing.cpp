@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "server/task_run.h"
+#include "tuner/budget.h"
 
 namespace hone::server {
 namespace {
@@ -30,7 +31,15 @@ void TaskRun::advance() {
 void TaskRun::end_search(std::string reason, bool converged) {
   if (!std::exchange(searching_, false)) return;
   progress_.message = std::move(reason);
-  converged_ = converged && job_.options.template_name.empty() && set_aside_ == 0;
+  converged_ = converged && set_aside_ == 0;
+}
+
+/// Whether a job with no options would have learnt nothing more by its end.
+bool TaskRun::is_search_thorough() const {
+  const int early_stop = job_.options.early_stop;
+  const bool impatient =
+      early_stop > 0 && early_stop < tuner::default_budget(job_.device, 1, 0).patience;
+  return job_.options.template_name.empty() && !impatient && !hurried_;
 }
 
 void TaskRun::stop_search_if_over() {
@@ -65,6 +74,11 @@ FinalSize TaskRun::closing_size() const {
   return {.generated = 5, .vendor = 2};
 }
 
+void TaskRun::count_closing_entries() {
+  const FinalSize size = closing_size();
+  closing_entries_ = finalists_->is_final_due(size) ? finalists_->line_up(size).size() : 0;
+}
+
 bool TaskRun::queue_final(FinalSize size) {
   if (!finalists_->is_final_due(size)) return false;
   std::vector<Record> entries = finalists_->prepare_final(size);
@@ -93,9 +107,10 @@ bool TaskRun::queue_lost_leader() {
 void TaskRun::conclude() {
   // Both are stored only now that their leaders have been through a final, and so are kept.
   ScheduleWriter& db = job_.environment.db;
+  if (hurried_) finished_sweeps_.clear();
   for (const auto& [library, toolchain] : finished_sweeps_) db.add_sweep(key_, library, toolchain);
   const Standing& standing = finalists_->standing();
-  if (converged_ && standing.best_generated) {
+  if (converged_ && is_search_thorough() && standing.best_generated) {
     const std::string hash =
         applicable_templates_hash(job_.environment.settings.templates, plan_.workload, job_.device);
     db.set_convergence(key_, {hash, progress_.message});

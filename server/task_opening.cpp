@@ -42,9 +42,10 @@ bool TaskRun::open() {
   claim_ = std::move(claim);
   progress_ = {.state = JobState::kRunning};
   finalists_.emplace(environment.db, key_);
-  load_stored();
-  queue_sweeps();
   was_converged_ = has_converged();
+  load_stored();
+  count_closing_entries();
+  queue_sweeps();
   searching_ = !was_converged_;
   if (was_converged_) progress_.message = "its search had converged";
   return true;
@@ -68,7 +69,8 @@ void TaskRun::load_stored() {
     const bool foreign = !job_.fleet.toolchains.contains(record.toolchain);
     if (record.stale || (foreign && depends_on_toolchain(outcome))) continue;
     const bool failed_a_launch = outcome != Outcome::kOk && !depends_on_toolchain(outcome);
-    if (failed_a_launch && doubts_failures && record.job != job_.id) continue;
+    const bool doubted = doubts_failures || (outcome == Outcome::kTimeout && !was_converged_);
+    if (failed_a_launch && doubted && record.job != job_.id) continue;
     count(record);
     if (outcome == Outcome::kOk && !record.artifact_hash.empty()) finalists_->offer(record);
     stored_.push_back(std::move(record));
@@ -101,7 +103,7 @@ bool TaskRun::has_converged() const {
   const std::optional<Convergence> stored = job_.environment.db.convergence(key_);
   if (!stored || !finalists_->standing().best_generated) return false;
   const bool has_own_budget = options.time_s > 0 || options.trials > 0;
-  if (has_own_budget && stored->reason == kBudgetSpent) return false;
+  if (stored->reason == kBudgetSpent ? has_own_budget : options.early_stop != 0) return false;
   return stored->templates_hash == applicable_templates_hash(job_.environment.settings.templates,
                                                              plan_.workload, job_.device);
 }

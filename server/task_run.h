@@ -51,6 +51,7 @@ class TaskRun {
   void note_budget_spent();
   /// From now on it only confirms what it has, unless it has nothing.
   void note_time_spent() { out_of_time_ = true; }
+  bool is_out_of_time() const { return out_of_time_; }
 
   /// Null unless it is searching.
   tuner::TaskSearch* search() const { return searching_ ? search_.get() : nullptr; }
@@ -84,7 +85,7 @@ class TaskRun {
   const TaskProgress& progress() const { return progress_; }
   Standing standing() const { return finalists_ ? finalists_->standing() : standing_; }
   bool was_converged() const { return was_converged_; }
-  /// How many the closing final would take now.
+  /// How many the closing final would take now; 0 if none is due.
   size_t closing_entries() const { return closing_entries_; }
 
  private:
@@ -105,6 +106,8 @@ class TaskRun {
   void stop_search_if_over();
   void drop_unwanted_work();
   FinalSize closing_size() const;
+  void count_closing_entries();
+  bool is_search_thorough() const;
   bool queue_final(FinalSize size);
   bool queue_lost_leader();
   void conclude();
@@ -133,6 +136,7 @@ class TaskRun {
   std::vector<std::pair<std::string, std::string>> finished_sweeps_;  ///< Library and toolchain.
   int set_aside_ = 0;  ///< Search trials, since one last had a result.
   int repeats_ = 0;
+  bool hurried_ = false;  ///< A trial outlasted the job's own --timeout.
   bool out_of_time_ = false;
   bool cut_ = false;  ///< No more search trials or sweeps are wanted.
 

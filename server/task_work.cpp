@@ -107,9 +107,10 @@ void TaskRun::store(std::string template_name, TrialReport report, Worker& worke
   record.id = job_.environment.db.add_trial(record);
   worker.checks.note_trial(record.id, record.result.outcome == Outcome::kOk);
   count(record);
+  hurried_ |= record.result.outcome == Outcome::kTimeout && job_.options.timing.timeout_s > 0;
   if (record.result.outcome != Outcome::kOk) return;
   finalists_->offer(std::move(record), std::move(report.artifact.bytes));
-  closing_entries_ = finalists_->line_up(closing_size()).size();
+  count_closing_entries();
   has_news_ = true;
 }
 
@@ -142,6 +143,7 @@ void TaskRun::record_final(const FinalWork& work, const Lease& lease, Worker& wo
   const int64_t id = finalists_->record_final(job_.id, worker.info.toolchain, entries);
   worker.checks.note_final(id, finalists_->standing().entries.size() == entries.size());
   final_unfinished_ = false;
+  count_closing_entries();
   has_news_ = true;
   const double now_s = job_.environment.now_s();
   interim_gap_s_ *= 2;

@@ -95,8 +95,8 @@ void add_search_flags(CLI::App& command, v1::TuningOptions& tuning) {
       ->check(kPositiveCount);
   command.add_option("--tuner", *tuning.mutable_tuner(), "xgb (default), ga, random or grid")
       ->type_name("NAME");
-  add_flag_with<uint64_t>(command, "--seed", "N", "Fixes the proposals for given measurements",
-                          [&](uint64_t seed) { tuning.set_seed(seed); });
+  add_flag_with(command, "--seed", "N", "Seeds the search's random choices",
+                [&](Text text) { tuning.set_seed(parse_seed(text)); });
   add_flag_with(command, "--early-stop", "N|off", "Trials with no gain after which a task stops",
                 [&](Text text) { tuning.set_early_stop(parse_early_stop(text)); });
   command.add_flag_callback(

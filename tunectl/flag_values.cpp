@@ -34,4 +34,12 @@ int parse_early_stop(std::string_view text) {
   return static_cast<int>(*count);
 }
 
+uint64_t parse_seed(std::string_view text) {
+  const std::optional<int64_t> seed = parse_integer(text);
+  if (!seed || *seed < 0) {
+    bad_input("--seed \"{}\" must be a whole number from 0 to 2^63 - 1", clean_text(text, 60));
+  }
+  return static_cast<uint64_t>(*seed);
+}
+
 }  // namespace hone

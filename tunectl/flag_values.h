@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -10,5 +11,7 @@ double parse_seconds(std::string_view flag, std::string_view text);
 
 /// Reads a positive count, or "off" as -1.
 int parse_early_stop(std::string_view text);
+
+uint64_t parse_seed(std::string_view text);
 
 }  // namespace hone

@@ -59,7 +59,7 @@ std::string totals_text(const v1::JobStatus& status) {
   return text + "\n";
 }
 
-std::string remarks_text(const v1::JobStatus& status) {
+std::string remarks_text(const v1::JobStatus& status, Remarks remarks) {
   std::string text;
   int number = 0;
   for (const v1::TaskStatus& task : status.tasks()) {
@@ -68,7 +68,7 @@ std::string remarks_text(const v1::JobStatus& status) {
     };
     ++number;
     const v1::Standing& standing = task.standing();
-    if (!standing.has_best()) remark("", task.message());
+    if (!standing.has_best() || remarks == Remarks::kOfEveryTask) remark("", task.message());
     if (!standing.has_vendor()) remark("no vendor time: ", task.vendor_message());
     remark("", standing.best().result().message());
   }
@@ -80,12 +80,12 @@ std::string remarks_text(const v1::JobStatus& status) {
 
 }  // namespace
 
-std::string results_table(const v1::JobStatus& status) {
+std::string results_table(const v1::JobStatus& status, Remarks remarks) {
   TextTable table({">#", "Nodes", "Shape", "Best", ">us", ">TFLOP/s", ">Vendor us", ">Speed-up",
                    status.job() != 0 ? "Trials" : ""});
   for (int task = 0; task < status.tasks_size(); ++task)
     table.add(task_row(task + 1, status.tasks(task)));
-  return table.text() + totals_text(status) + remarks_text(status);
+  return table.text() + totals_text(status) + remarks_text(status, remarks);
 }
 
 void print_json(const nlohmann::ordered_json& document) {
@@ -93,7 +93,8 @@ void print_json(const nlohmann::ordered_json& document) {
              document.dump(2, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
 }
 
-void print_outcome(const v1::JobStatus& status, std::span<const Device> known, bool json) {
+void print_outcome(const v1::JobStatus& status, std::span<const Device> known, bool json,
+                   Remarks remarks) {
   if (json) {
     nlohmann::ordered_json document = job_json(status);
     const auto device = std::ranges::find(known, status.device(), device_name);
@@ -102,7 +103,7 @@ void print_outcome(const v1::JobStatus& status, std::span<const Device> known, b
   } else {
     fmt::print("Job {} ({}) {}{}: {} new trials in {:.1f} s\n\n{}", status.job(), status.name(),
                to_text(status.state()), status.device().empty() ? "" : " on " + status.device(),
-               status.new_trials(), status.elapsed_s(), results_table(status));
+               status.new_trials(), status.elapsed_s(), results_table(status, remarks));
   }
   if (status.state() == v1::STATE_FAILED) {
     fail(ErrorKind::kFailed, "job {} failed: {}", status.job(), status.message());
@@ -110,6 +111,10 @@ void print_outcome(const v1::JobStatus& status, std::span<const Device> known, b
   if (status.state() == v1::STATE_CANCELLED) {
     fail(ErrorKind::kFailed, "job {} was cancelled; what it measured is kept", status.job());
   }
+}
+
+Remarks remarks_for(const v1::TuningOptions& tuning) {
+  return tuning.template_name().empty() ? Remarks::kOfUnanswered : Remarks::kOfEveryTask;
 }
 
 std::string time_text(int64_t unix_ms) {

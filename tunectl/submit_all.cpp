@@ -33,7 +33,7 @@ std::set<std::string> gpu_models(const Where& where) {
   return names;
 }
 
-void print_jobs(const std::vector<v1::JobStatus>& jobs, bool json, bool detached) {
+void print_jobs(const std::vector<v1::JobStatus>& jobs, bool json, bool detached, Remarks remarks) {
   auto documents = nlohmann::ordered_json::array();
   for (const v1::JobStatus& job : jobs) {
     if (json) {
@@ -42,7 +42,7 @@ void print_jobs(const std::vector<v1::JobStatus>& jobs, bool json, bool detached
       fmt::print("{}\n", job.job());
     } else {
       fmt::print("Job {} {} on {}\n\n{}\n", job.job(), to_text(job.state()), job.device(),
-                 results_table(job));
+                 results_table(job, remarks));
     }
   }
   if (json) print_json({{"jobs", documents}});
@@ -67,13 +67,13 @@ void submit_to_every_gpu(const Where& where, v1::JobSpec spec, const Source& sou
     spec.set_device(model);
     jobs.push_back(server.submit(spec, source.bytes));
   }
-  if (flags.detach) return print_jobs(jobs, where.json, true);
+  if (flags.detach) return print_jobs(jobs, where.json, true, remarks_for(flags.tuning));
   for (v1::JobStatus& job : jobs) {
     const int64_t number = job.job();
     if (!was_interrupted()) job = follow_job(server, number, following);
     if (!has_ended(job.state())) job = server.cancel(number);
   }
-  print_jobs(jobs, where.json, false);
+  print_jobs(jobs, where.json, false, remarks_for(flags.tuning));
   for (const v1::JobStatus& job : jobs) {
     if (job.state() == v1::STATE_DONE) continue;
     fail(ErrorKind::kFailed, "job {} ended as {}: {}", job.job(), to_text(job.state()),

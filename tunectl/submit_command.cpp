@@ -31,9 +31,11 @@ v1::JobSpec job_spec(const Source& source, const std::string& device,
   return spec;
 }
 
-void see_job_through(ServerClient& server, int64_t job, bool json, const FollowOptions& options) {
+void see_job_through(ServerClient& server, int64_t job, bool json, Remarks remarks,
+                     const FollowOptions& options) {
   const v1::JobStatus status = follow_job(server, job, options);
-  print_outcome(has_ended(status.state()) ? status : server.cancel(job), server.devices(), json);
+  print_outcome(has_ended(status.state()) ? status : server.cancel(job), server.devices(), json,
+                remarks);
   // Stopping a private server takes a moment, which the reader need not wait for.
   std::fflush(stdout);
 }
@@ -45,7 +47,7 @@ void submit_to_server(const Where& where, const Source& source, const SubmitFlag
       server.submit(job_spec(source, where.device, flags.tuning), source.bytes);
   if (!flags.detach) {
     note_interruptions();
-    return see_job_through(server, status.job(), where.json, {});
+    return see_job_through(server, status.job(), where.json, remarks_for(flags.tuning), {});
   }
   if (where.json) return print_json(job_json(status));
   fmt::print("{}\n", status.job());
@@ -63,6 +65,7 @@ void submit_privately(const Where& where, const Source& source, const SubmitFlag
   ServerClient server(service.address());
   const v1::JobSpec spec = job_spec(source, device_name(target.device), flags.tuning);
   see_job_through(server, server.submit(spec, source.bytes).job(), where.json,
+                  remarks_for(flags.tuning),
                   {.plain = flags.verbose, .check = [&] { service.check_alive(); }});
 }
 

@@ -24,6 +24,8 @@ inline constexpr int kOutcomeCount = 7;
 
 enum class CacheMode { kWarm, kCold };
 
+inline constexpr int kMaxSamples = 1000;
+
 struct TimingOptions {
   CacheMode cache = CacheMode::kWarm;
   double timeout_s = 0;      ///< For one trial's launches; 0 for the worker's default.

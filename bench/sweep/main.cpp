@@ -63,7 +63,7 @@ void declare_flags(CLI::App& app, SweepFlags& flags) {
       ->capture_default_str();
   app.add_option("--cache", flags.cache, "warm or cold");
   app.add_option("--timeout", timing.timeout_s, "Seconds for a trial's launches");
-  app.add_option("--repeat", timing.repeat, "Timed samples");
+  app.add_option("--repeat", timing.repeat, "Timed samples")->check(CLI::Range(1, kMaxSamples));
   app.add_option("--min-repeat-ms", timing.min_repeat_ms, "The least length of a sample");
   app.add_option("--compilers", flags.pipeline.compilers, "Processes (default: one for each core)")
       ->check(CLI::Range(0, 1024));

@@ -48,6 +48,10 @@ class Submit(Sandbox):
         self.assertEqual(
             [trial["config"] for trial in self.ask("trials")["trials"]], [best["config"]]
         )
+        again = ("submit", "--workload", DENSE, "--template", best["template"], "--config", config)
+        self.assertRegex(self.tunectl(*again).stdout, rf"Task 1: cpu {config} took [\d.]+ us")
+        unfit = self.tunectl("submit", "--workload", DENSE, "--template", "hopper")
+        self.assertIn("nothing legal to try", unfit.stdout)
 
     def test_with_no_gpu_it_says_so_once_and_cuda_is_an_error(self):
         result = self.tunectl("submit", "--workload", DENSE, "--trials", 1)

@@ -51,6 +51,7 @@ class Terminal(Sandbox):
             "--time": ("submit", MODEL, "--time", "soon"),
             "--trials": ("submit", MODEL, "--trials", "0"),
             "--early-stop": ("submit", MODEL, "--early-stop", "never"),
+            "--seed": ("submit", MODEL, "--seed", "-1"),
             "--template": ("submit", MODEL, "--config", "tile=1"),
             "--detach needs --server": ("submit", MODEL, "--detach"),
             "cancel needs --server": ("cancel", 1),

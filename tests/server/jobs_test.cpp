@@ -89,6 +89,16 @@ TEST_CASE_METHOD(Rig, "a time limit is kept, and leaves every task with an answe
   }
 }
 
+TEST_CASE_METHOD(Rig, "time that the closing finals do not need goes to the search") {
+  add_worker().tamper = [this](const Config& /*config*/, bool is_final, TrialResult& /*result*/) {
+    if (is_final && now_s < 3) now_s += 0.1;  // Ten times what later ones take.
+  };
+  v1::JobSpec spec = dense_job({10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 120});
+  spec.mutable_tuning()->set_time_s(6);
+  spec.mutable_tuning()->set_early_stop(-1);
+  CHECK(std::abs(tune(spec).elapsed_s() - 6) <= 0.6);
+}
+
 TEST_CASE_METHOD(Rig, "where queries go first, one job trains at a time and all finish") {
   settings.queries_first = GENERATE(false, true);
   restart();
@@ -128,6 +138,38 @@ TEST_CASE_METHOD(Rig, "a trial limit counts stored trials, and a higher one resu
   spec.mutable_tuning()->set_trials(25);
   CHECK(tune(spec).new_trials() == 15);
   CHECK(distinct_trials(stored_trials()) == 25);
+}
+
+TEST_CASE_METHOD(Rig, "a search that stopped early resumes for a job with more patience") {
+  add_worker();
+  const auto new_trials = [&](int early_stop) {
+    v1::JobSpec spec = dense_job({100});
+    spec.mutable_tuning()->set_early_stop(early_stop);
+    return tune(spec).new_trials();
+  };
+  CHECK(new_trials(2) > 0);
+  CHECK(new_trials(2) == 0);
+  CHECK(new_trials(0) > 0);
+  CHECK(new_trials(0) == 0);
+  CHECK(new_trials(60) > 0);
+  CHECK(new_trials(60) == 0);
+}
+
+TEST_CASE_METHOD(Rig, "what outlasted one job's timeout is tried by the next, vendor included") {
+  int allowed = 1;
+  add_worker(with_cudnn()).tamper = [&](const Config& config, bool is_final, TrialResult& result) {
+    if (!is_final && (config.contains("engine") || allowed-- <= 0)) {
+      result = {Outcome::kTimeout, "too slow"};
+    }
+  };
+  v1::JobSpec hurried = dense_job({100});
+  hurried.mutable_tuning()->mutable_timing()->set_timeout_s(1e-5);
+  const v1::JobStatus first = tune(hurried);
+  REQUIRE_FALSE(first.tasks(0).standing().has_vendor());
+  workers.front().tamper = nullptr;
+  const v1::JobStatus second = tune(dense_job({100}));
+  CHECK(second.tasks(0).standing().has_vendor());
+  CHECK(best_us(second) < best_us(first));
 }
 
 TEST_CASE_METHOD(Rig, "retuning searches on, and keeps the best against luckier timings") {
@@ -207,7 +249,7 @@ TEST_CASE_METHOD(Rig, "impossible options are refused by name, and leave no job"
   using Options = v1::TuningOptions;
   refusal("--time", [](Options& o) { o.set_time_s(std::numeric_limits<double>::quiet_NaN()); });
   refusal("--trials", [](Options& o) { o.set_trials(-1); });
-  refusal("--repeat", [](Options& o) { o.mutable_timing()->set_repeat(1'000'000); });
+  refusal("--repeat", [](Options& o) { o.mutable_timing()->set_repeat(1001); });
   refusal("use one of xgb", [](Options& o) { o.set_tuner("sa"); });
   refusal("use one of toy", [](Options& o) { o.set_template_name("tyo"); });
   refusal("needs --template", [](Options& o) { o.set_config("a=1"); });

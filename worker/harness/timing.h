@@ -7,7 +7,6 @@
 
 namespace hone {
 
-inline constexpr int kMaxSamples = 1000;
 inline constexpr int kMaxLaunchesPerSample = 10000;
 
 struct TimingPlan {

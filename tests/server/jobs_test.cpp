@@ -90,13 +90,14 @@ TEST_CASE_METHOD(Rig, "a time limit is kept, and leaves every task with an answe
 }
 
 TEST_CASE_METHOD(Rig, "time that the closing finals do not need goes to the search") {
-  add_worker().tamper = [this](const Config& /*config*/, bool is_final, TrialResult& /*result*/) {
-    if (is_final && now_s < 3) now_s += 0.1;  // Ten times what later ones take.
+  const double slow_s = GENERATE(0.02, 0.04);  // What an entry of an early final takes besides.
+  add_worker().tamper = [&](const Config& /*config*/, bool is_final, TrialResult& /*result*/) {
+    if (is_final && now_s < 6) now_s += slow_s;
   };
-  v1::JobSpec spec = dense_job({10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 120});
-  spec.mutable_tuning()->set_time_s(6);
+  v1::JobSpec spec = dense_job({10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 120, 130, 140});
+  spec.mutable_tuning()->set_time_s(10);
   spec.mutable_tuning()->set_early_stop(-1);
-  CHECK(std::abs(tune(spec).elapsed_s() - 6) <= 0.6);
+  CHECK(std::abs(tune(spec).elapsed_s() - 10) <= 1);
 }
 
 TEST_CASE_METHOD(Rig, "where queries go first, one job trains at a time and all finish") {

@@ -128,8 +128,12 @@ std::optional<Assignment> Job::take_final(const Worker& worker) {
 }
 
 std::optional<Assignment> Job::take_sweep(const Worker& worker) {
-  if (is_search_time_spent()) return std::nullopt;
-  return take_queued(&TaskRun::take_sweep, worker);
+  const bool first_answers_only = is_search_time_spent();
+  for (size_t i = wave_.begin; i < wave_.end; ++i) {
+    if (first_answers_only && tasks_[i].has_candidate()) continue;
+    if (std::optional<Work> work = tasks_[i].take_sweep(worker)) return {{i, std::move(*work)}};
+  }
+  return std::nullopt;
 }
 
 std::optional<Assignment> Job::take_search(const Worker& worker) {

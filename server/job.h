@@ -65,10 +65,11 @@ class Job : public std::enable_shared_from_this<Job> {
   double elapsed_s() const;
   bool is_overtime() const;
   bool is_vendor_late() const;
+  double closing_finals_s() const;
   bool is_only_time_for(double finals_s) const;
   bool is_search_time_spent() const;
-  /// Closes tasks a few at a time, those with the least to gain first. If their finals are quicker
-  /// than expected, the others search on.
+  /// Closes tasks a few at a time, the smallest first unless some may miss their finals. If finals
+  /// are quicker than expected, the others search on.
   void close_for_time();
 
   JobContext context_;

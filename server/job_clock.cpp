@@ -49,8 +49,7 @@ bool Job::is_only_time_for(double finals_s) const {
   return elapsed_s() >= wave_.deadline_s - reserve_s;
 }
 
-bool Job::is_search_time_spent() const {
-  if (options().time_s == 0) return false;
+double Job::closing_finals_s() const {
   double entries = 0;
   for (size_t i = wave_.begin; i < wave_.end; ++i) {
     if (tasks_[i].is_running()) entries += static_cast<double>(tasks_[i].closing_entries());
@@ -58,7 +57,11 @@ bool Job::is_search_time_spent() const {
   const double each_s =
       final_entry_seconds_.empty() ? 0 : final_entry_seconds_[final_entry_seconds_.size() / 2];
   const double workers = std::max(static_cast<double>(context_.fleet.labels.size()), 1.0);
-  return is_only_time_for(entries * each_s / workers);
+  return entries * each_s / workers;
+}
+
+bool Job::is_search_time_spent() const {
+  return options().time_s > 0 && is_only_time_for(closing_finals_s());
 }
 
 void Job::close_for_time() {
@@ -75,9 +78,10 @@ void Job::close_for_time() {
       waiting.push_back(&task);
     }
   }
-  std::ranges::stable_sort(waiting, {}, [](const TaskRun* task) {
+  const bool all_fit = elapsed_s() + closing_finals_s() <= wave_.deadline_s;
+  std::ranges::stable_sort(waiting, {}, [&](const TaskRun* task) {
     const double share_us = static_cast<double>(task->plan().calls) * task->progress().leader_us;
-    return std::pair(task->awaits_vendor(), share_us);
+    return std::pair(task->awaits_vendor(), all_fit ? share_us : -share_us);
   });
   for (TaskRun* task : waiting) {
     if (closing++ >= kClosingForEachWorker * context_.fleet.labels.size()) break;

@@ -3,7 +3,6 @@
 
 #include "common/error.h"
 #include "server/task_run.h"
-#include "tuner/budget.h"
 
 namespace hone::server {
 namespace {
@@ -31,15 +30,7 @@ void TaskRun::advance() {
 void TaskRun::end_search(std::string reason, bool converged) {
   if (!std::exchange(searching_, false)) return;
   progress_.message = std::move(reason);
-  converged_ = converged && set_aside_ == 0;
-}
-
-/// Whether a job with no options would have learnt nothing more by its end.
-bool TaskRun::is_search_thorough() const {
-  const int early_stop = job_.options.early_stop;
-  const bool impatient =
-      early_stop > 0 && early_stop < tuner::default_budget(job_.device, 1, 0).patience;
-  return job_.options.template_name.empty() && !impatient && !hurried_;
+  converged_ = converged && job_.options.template_name.empty() && set_aside_ == 0;
 }
 
 void TaskRun::stop_search_if_over() {
@@ -48,7 +39,8 @@ void TaskRun::stop_search_if_over() {
   if (*stop == tuner::Stop::kNothingValid) {
     end_search(fmt::format("{}; the last was {}", to_text(*stop), last_failure_));
   } else {
-    end_search(std::string(to_text(*stop)), *stop != tuner::Stop::kTrialLimit);
+    const bool impatient = *stop == tuner::Stop::kPlateau && extra_patience() < 0;
+    end_search(std::string(to_text(*stop)), *stop != tuner::Stop::kTrialLimit && !impatient);
   }
 }
 
@@ -110,7 +102,7 @@ void TaskRun::conclude() {
   if (hurried_) finished_sweeps_.clear();
   for (const auto& [library, toolchain] : finished_sweeps_) db.add_sweep(key_, library, toolchain);
   const Standing& standing = finalists_->standing();
-  if (converged_ && is_search_thorough() && standing.best_generated) {
+  if (converged_ && !hurried_ && standing.best_generated) {
     const std::string hash =
         applicable_templates_hash(job_.environment.settings.templates, plan_.workload, job_.device);
     db.set_convergence(key_, {hash, progress_.message});

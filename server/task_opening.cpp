@@ -1,8 +1,10 @@
 // How a task begins: what is stored decides what is left to do.
 #include <algorithm>
+#include <limits>
 
 #include "common/error.h"
 #include "server/task_run.h"
+#include "tuner/budget.h"
 
 namespace hone::server {
 namespace {
@@ -97,13 +99,19 @@ void TaskRun::queue_sweeps() {
   }
 }
 
+int TaskRun::extra_patience() const {
+  const int early_stop = job_.options.early_stop;
+  if (early_stop < 0) return std::numeric_limits<int>::max();
+  return early_stop == 0 ? 0 : early_stop - tuner::default_budget(job_.device, 1, 0).patience;
+}
+
 bool TaskRun::has_converged() const {
   const TuningOptions& options = job_.options;
   if (options.retune || !options.template_name.empty()) return false;
   const std::optional<Convergence> stored = job_.environment.db.convergence(key_);
   if (!stored || !finalists_->standing().best_generated) return false;
   const bool has_own_budget = options.time_s > 0 || options.trials > 0;
-  if (stored->reason == kBudgetSpent ? has_own_budget : options.early_stop != 0) return false;
+  if (stored->reason == kBudgetSpent ? has_own_budget : extra_patience() > 0) return false;
   return stored->templates_hash == applicable_templates_hash(job_.environment.settings.templates,
                                                              plan_.workload, job_.device);
 }

@@ -80,6 +80,7 @@ class TaskRun {
   void cut_off(const std::string& reason, bool cancelled);
 
   bool is_running() const { return progress_.state == JobState::kRunning; }
+  bool has_candidate() const { return finalists_ && finalists_->has_candidate(); }
   bool awaits_vendor() const;
   const PlannedTask& plan() const { return plan_; }
   const TaskProgress& progress() const { return progress_; }
@@ -91,6 +92,8 @@ class TaskRun {
  private:
   void load_stored();
   void load_stored_vendor(const Record& record);
+  /// What --early-stop adds to the default patience; without limit if it is off.
+  int extra_patience() const;
   bool has_converged() const;
   void queue_sweeps();
   void count(const Record& record);
@@ -107,7 +110,6 @@ class TaskRun {
   void drop_unwanted_work();
   FinalSize closing_size() const;
   void count_closing_entries();
-  bool is_search_thorough() const;
   bool queue_final(FinalSize size);
   bool queue_lost_leader();
   void conclude();

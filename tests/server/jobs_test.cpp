@@ -100,6 +100,34 @@ TEST_CASE_METHOD(Rig, "time that the closing finals do not need goes to the sear
   CHECK(std::abs(tune(spec).elapsed_s() - 10) <= 1);
 }
 
+TEST_CASE_METHOD(Rig, "when not all the closing finals fit, the largest task has its own") {
+  add_worker().tamper = [&](const Config& /*config*/, bool is_final, TrialResult& /*result*/) {
+    if (is_final) now_s += 0.1;
+  };
+  v1::JobSpec spec = dense_job({10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 120, 130, 140});
+  spec.mutable_tuning()->set_time_s(10);
+  spec.mutable_tuning()->set_early_stop(-1);
+  tune(spec);
+  const auto finalists = [&](int task) {
+    const Workload workload = parse_workload(spec.workloads(task));
+    return db->standing({device_name(typical_device(90)), workload}).entries.size();
+  };
+  CHECK(finalists(0) < 5);
+  CHECK(finalists(13) >= 5);
+}
+
+TEST_CASE_METHOD(Rig, "a task with no valid trial gets the vendor's, however late it is") {
+  PretendWorker& worker = add_worker(with_cudnn());
+  worker.tamper = [&](const Config& config, bool is_final, TrialResult& result) {
+    if (!config.contains("engine")) result = {Outcome::kWrongResult, "wrong"};
+    if (!is_final && config.contains("engine") && now_s < 97) now_s = 97.5;
+  };
+  v1::JobSpec spec = dense_job({10, 20, 30});
+  spec.mutable_tuning()->set_time_s(100);
+  const v1::JobStatus status = tune(spec);
+  for (const v1::TaskStatus& task : status.tasks()) CHECK(task.standing().has_best());
+}
+
 TEST_CASE_METHOD(Rig, "where queries go first, one job trains at a time and all finish") {
   settings.queries_first = GENERATE(false, true);
   restart();
@@ -154,6 +182,25 @@ TEST_CASE_METHOD(Rig, "a search that stopped early resumes for a job with more p
   CHECK(new_trials(0) == 0);
   CHECK(new_trials(60) > 0);
   CHECK(new_trials(60) == 0);
+}
+
+TEST_CASE_METHOD(Rig, "no more patience than the default reopens no search of a model") {
+  add_worker();
+  v1::JobSpec spec = dense_job({100, 150, 200, 300});
+  tune(spec);
+  spec.mutable_tuning()->set_early_stop(GENERATE(2, 30));
+  CHECK(tune(spec).new_trials() == 0);
+}
+
+TEST_CASE_METHOD(Rig, "a spent budget ends a search for good, whatever its patience was") {
+  double latency_us = 1e6;
+  add_worker().tamper = [&](const Config& /*config*/, bool is_final, TrialResult& result) {
+    if (!is_final) result.latency_us = latency_us *= 0.95;  // So that there is no plateau.
+  };
+  v1::JobSpec spec = dense_job({1});
+  spec.mutable_tuning()->set_early_stop(10);
+  REQUIRE(tune(spec).tasks(0).message() == "the job's budget of trials was spent");
+  CHECK(tune(spec).new_trials() == 0);
 }
 
 TEST_CASE_METHOD(Rig, "what outlasted one job's timeout is tried by the next, vendor included") {

@@ -87,10 +87,12 @@ std::vector<Record> Finalists::line_up(FinalSize size) const {
   return entries;
 }
 
-bool Finalists::is_final_due(FinalSize size) const {
-  return std::ranges::any_of(line_up(size), [&](const Record& record) {
+size_t Finalists::entries_due(FinalSize size) const {
+  const std::vector<Record> entries = line_up(size);
+  const auto is_new = [&](const Record& record) {
     return !last_final_.contains(record.artifact_hash);
-  });
+  };
+  return std::ranges::any_of(entries, is_new) ? entries.size() : 0;
 }
 
 bool Finalists::secure_artifact(const Record& record) {

@@ -27,10 +27,8 @@ class Finalists {
   bool has_candidate() const;
   bool has(std::string_view template_name, const Config& config) const;
 
-  /// The reigning records, the leaders of each kind, and the fastest deterministic kernel.
-  std::vector<Record> line_up(FinalSize size) const;
-  /// Whether the line-up has anyone who was not in the last final.
-  bool is_final_due(FinalSize size) const;
+  /// The line-up's size if it has anyone who was not in the last final, and otherwise 0.
+  size_t entries_due(FinalSize size) const;
   /// The line-up, with every artifact stored. Those whose stored artifact is damaged are dropped.
   std::vector<Record> prepare_final(FinalSize size);
   /// Stores the final, drops the entries that failed, and returns the final's id.
@@ -45,6 +43,8 @@ class Finalists {
     std::string artifact;
   };
 
+  /// The reigning records, the leaders of each kind, and the fastest deterministic kernel.
+  std::vector<Record> line_up(FinalSize size) const;
   void forget_stragglers();
   bool secure_artifact(const Record& record);
   void drop(const std::string& hash);

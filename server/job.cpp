@@ -116,8 +116,9 @@ void Job::lose_results(const std::string& reason) {
 }
 
 std::optional<Assignment> Job::take_queued(std::optional<Work> (TaskRun::*take)(const Worker&),
-                                           const Worker& worker) {
+                                           const Worker& worker, bool first_answers_only) {
   for (size_t i = wave_.begin; i < wave_.end; ++i) {
+    if (first_answers_only && tasks_[i].has_candidate()) continue;
     if (std::optional<Work> work = (tasks_[i].*take)(worker)) return {{i, std::move(*work)}};
   }
   return std::nullopt;
@@ -128,12 +129,7 @@ std::optional<Assignment> Job::take_final(const Worker& worker) {
 }
 
 std::optional<Assignment> Job::take_sweep(const Worker& worker) {
-  const bool first_answers_only = is_search_time_spent();
-  for (size_t i = wave_.begin; i < wave_.end; ++i) {
-    if (first_answers_only && tasks_[i].has_candidate()) continue;
-    if (std::optional<Work> work = tasks_[i].take_sweep(worker)) return {{i, std::move(*work)}};
-  }
-  return std::nullopt;
+  return take_queued(&TaskRun::take_sweep, worker, /*first_answers_only=*/is_search_time_spent());
 }
 
 std::optional<Assignment> Job::take_search(const Worker& worker) {

@@ -54,7 +54,7 @@ class Job : public std::enable_shared_from_this<Job> {
   tuner::SearchOptions search_options(const Workload& workload) const;
   void train_if_due();
   std::optional<Assignment> take_queued(std::optional<Work> (TaskRun::*take)(const Worker&),
-                                        const Worker& worker);
+                                        const Worker& worker, bool first_answers_only = false);
 
   bool is_preparing() const;
   tuner::DefaultBudget budget() const;

@@ -67,12 +67,11 @@ FinalSize TaskRun::closing_size() const {
 }
 
 void TaskRun::count_closing_entries() {
-  const FinalSize size = closing_size();
-  closing_entries_ = finalists_->is_final_due(size) ? finalists_->line_up(size).size() : 0;
+  if (job_.options.time_s > 0) closing_entries_ = finalists_->entries_due(closing_size());
 }
 
 bool TaskRun::queue_final(FinalSize size) {
-  if (!finalists_->is_final_due(size)) return false;
+  if (finalists_->entries_due(size) == 0) return false;
   std::vector<Record> entries = finalists_->prepare_final(size);
   if (entries.empty()) return false;
   queue_.push_back({FinalWork{std::move(entries)}});

@@ -86,7 +86,7 @@ class TaskRun {
   const TaskProgress& progress() const { return progress_; }
   Standing standing() const { return finalists_ ? finalists_->standing() : standing_; }
   bool was_converged() const { return was_converged_; }
-  /// How many the closing final would take now; 0 if none is due.
+  /// How many the closing final would take now; 0 if none is due, or the job has no time limit.
   size_t closing_entries() const { return closing_entries_; }
 
  private:

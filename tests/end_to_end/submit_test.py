@@ -42,14 +42,12 @@ class Submit(Sandbox):
     def test_one_given_config_is_measured_and_no_other(self):
         best = self.ask("best", "--workload", DENSE, "--fallback")["tasks"][0]["best"]
         config = " ".join(f"{knob}={value}" for knob, value in best["config"].items())
-        self.tunectl(
-            "submit", "--workload", DENSE, "--template", best["template"], "--config", config
-        )
+        given = ("submit", "--workload", DENSE, "--template", best["template"], "--config", config)
+        self.tunectl(*given)
         self.assertEqual(
             [trial["config"] for trial in self.ask("trials")["trials"]], [best["config"]]
         )
-        again = ("submit", "--workload", DENSE, "--template", best["template"], "--config", config)
-        self.assertRegex(self.tunectl(*again).stdout, rf"Task 1: cpu {config} took [\d.]+ us")
+        self.assertRegex(self.tunectl(*given).stdout, rf"Task 1: cpu {config} took [\d.]+ us")
         unfit = self.tunectl("submit", "--workload", DENSE, "--template", "hopper")
         self.assertIn("nothing legal to try", unfit.stdout)
 

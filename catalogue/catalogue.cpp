@@ -17,7 +17,7 @@ Candidate least_estimate(const Catalogue& catalogue, const Workload& workload, c
   double best_us = std::numeric_limits<double>::infinity();
   std::vector<std::string> reasons;
   for (const Template* family : catalogue.templates) {
-    const Objection objection = family->why_not_applicable(workload, device);
+    const Objection objection = family->why_not_for(workload, device);
     reasons.push_back(
         fmt::format("{}: {}", family->name(),
                     objection.value_or(accept ? "no config fits the device and the options"

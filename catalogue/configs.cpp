@@ -8,7 +8,7 @@ namespace hone {
 
 Objection why_illegal(const Template& family, const Workload& workload, const Device& device,
                       const Config& config) {
-  if (auto objection = family.why_not_applicable(workload, device)) return objection;
+  if (auto objection = family.why_not_for(workload, device)) return objection;
   const std::vector<Knob> knobs = family.knobs(workload, device);
   for (const auto& [name, value] : config) {
     if (std::ranges::count(knobs, name, &Knob::name) == 0) {
@@ -26,7 +26,7 @@ Objection why_illegal(const Template& family, const Workload& workload, const De
 
 void visit_legal_configs(const Template& family, const Workload& workload, const Device& device,
                          const std::function<void(const Config&)>& visit) {
-  if (family.why_not_applicable(workload, device)) return;
+  if (family.why_not_for(workload, device)) return;
   const std::vector<Knob> knobs = family.knobs(workload, device);
   std::vector<size_t> choices(knobs.size());
   Config config;

@@ -51,7 +51,16 @@ class Template {
   /// Raised when a wrong result is mended: records below it are not served until validated again.
   virtual int epoch() const { return 1; }
 
+  /// Whether, for a ranged workload, its kernels take the sizes at run time and its recipes have
+  /// the rules for them. If not, it is never given one.
+  virtual bool takes_ranges() const { return false; }
+  /// Ask `why_not_for`, which knows of ranges too.
   virtual Objection why_not_applicable(const Workload& workload, const Device& device) const = 0;
+  Objection why_not_for(const Workload& workload, const Device& device) const {
+    if (Objection objection = why_not_applicable(workload, device)) return objection;
+    if (workload.is_ranged() && !takes_ranges()) return "it takes no range of sizes";
+    return std::nullopt;
+  }
 
   // The rest need a workload and device that the template applies to.
 

@@ -67,7 +67,8 @@ hone_answer::hone_answer(hone::v1::Answer received, const hone::Catalogue& catal
           .deterministic = record.deterministic(),
           .stale = record.stale(),
           .imported = record.imported(),
-          .pinned = record.pinned()};
+          .pinned = record.pinned(),
+          .range = record.range().c_str()};
   if (!message.has_recipe()) return;
   workload = catalogue.operators.parse(message.recipe().workload());
   signature.emplace(workload.signature(), hone::from_proto(message.recipe()));

@@ -4,7 +4,8 @@
 #include "client/target.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "schedule_db/record.h"
+#include "schedule_db/covering.h"
+#include "workload/range.h"
 #include "workload/wire.h"
 
 namespace hone {
@@ -49,12 +50,28 @@ std::optional<ReplacedVendor> replaced_vendor(const v1::Standing& standing,
   return replaced;
 }
 
+/// A lock may name a range's record for one of its sizes.
+v1::Answer locked_answer(Store& store, int64_t id, const std::string& workload) {
+  v1::Answer answer = store.record(id);
+  v1::Record& record = *answer.mutable_record();
+  const Operators& operators = store.catalogue().operators;
+  const Workload own = operators.parse(record.workload()), asked = operators.parse(workload);
+  if (own == asked || !covers(own, asked)) return answer;
+  record.set_range(record.workload());
+  record.set_workload(workload);
+  record.set_artifact_hash(artifact_hash_for(record.artifact_hash(), asked));
+  if (answer.has_recipe()) {
+    *answer.mutable_recipe() = to_proto(recipe_at(from_proto(answer.recipe()), asked));
+  }
+  return answer;
+}
+
 ExportedKernel locked_kernel(Store& store, const LockFile& lock, const LockedTask& task) {
   if (!task.generated) {
     fail(ErrorKind::kNotFound, "the lock holds only a vendor's kernel for \"{}\"", task.workload);
   }
   const LockedRecord& locked = *task.generated;
-  const v1::Answer answer = store.record(locked.record);
+  const v1::Answer answer = locked_answer(store, locked.record, task.workload);
   const v1::Record& record = answer.record();
   // Since an epoch was raised, today's template may have built the locked config again.
   const bool may_be_rebuilt = answer.unmeasured() || record.imported();

@@ -17,6 +17,7 @@
 #include "graph/sources/lists.h"
 #include "ops/conv2d/conv2d.h"
 #include "ops/operators.h"
+#include "workload/range.h"
 
 namespace hone {
 namespace {
@@ -134,13 +135,15 @@ Workload with_options(const ListedWorkload& entry, const ImportOptions& options,
   const std::optional<Precision> precision = precision_of(options, entry.name);
   try {
     if (precision && precision != workload.precision())
-      workload = workload.op().in_precision(*precision);
+      workload = in_precision(workload, *precision);
     const auto* conv = workload.as<Conv2d>();
     if (conv == nullptr) return workload;
     ConvShape shape = conv->shape;
     if (options.layout) shape.input_layout = shape.output_layout = *options.layout;
-    if (batch) shape.n = *batch;
-    return Conv2d(shape, conv->fields());
+    std::vector<int64_t> least{shape.n, shape.h, shape.w};
+    if (workload.is_ranged()) std::ranges::copy(workload.least_sizes(), least.begin());
+    if (batch) least[0] = shape.n = *batch;
+    return {Conv2d(shape, conv->fields()), std::move(least)};
   } catch (const Error& error) {
     bad_input("{}: {}", entry.name, error.what());
   }

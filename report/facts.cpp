@@ -51,7 +51,7 @@ ordered_json template_facts(const Catalogue& catalogue, const Workload& workload
                             const Device& device, std::span<const TrialSummary> trials) {
   ordered_json list = ordered_json::array();
   for (const Template* family : catalogue.templates) {
-    const Objection objection = family->why_not_applicable(workload, device);
+    const Objection objection = family->why_not_for(workload, device);
     ordered_json facts{{"template", family->name()}, {"applies", !objection}};
     if (objection) {
       facts["reason"] = *objection;

@@ -8,6 +8,7 @@
 #include "report/job_json.h"
 #include "report/request.h"
 #include "schedule_db/wire.h"
+#include "workload/range.h"
 #include "workload/wire.h"
 
 namespace hone {
@@ -94,7 +95,7 @@ ordered_json job_document(const DocumentRequest& request) {
         request.catalogue().operators.parse(task.at("workload").get<std::string>());
     const std::vector<TrialSummary> trials =
         request.sources.database.summaries({status.device(), workload, cache});
-    task["shape"] = workload.op().summary();
+    task["shape"] = summary(workload);
     task["convergence"] = convergence_json(trials);
     if (device) add_roofline_facts(task, workload, *device);
     failures.add(trials);

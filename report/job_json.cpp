@@ -58,6 +58,7 @@ ordered_json record_json(const v1::Record& record) {
           {"stale", record.stale()},
           {"imported", record.imported()},
           {"pinned", record.pinned()},
+          {"range", record.range().empty() ? ordered_json() : ordered_json(record.range())},
           {"toolchain", record.toolchain()},
           {"artifact", record.artifact_hash()}};
 }

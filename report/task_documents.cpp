@@ -11,6 +11,7 @@
 #include "report/job_json.h"
 #include "report/request.h"
 #include "schedule_db/wire.h"
+#include "workload/range.h"
 
 namespace hone {
 
@@ -69,7 +70,7 @@ ordered_json database_document(const DocumentRequest& request) {
     const TaskKey& key = keys[index];
     ordered_json row = fields_naming(key);
     row["imported"] = key.imported;
-    row["shape"] = key.workload.op().summary();
+    row["shape"] = summary(key.workload);
     row["flops"] = key.workload.flops();
     add_standing_json(row, to_proto(database.standing(key)));
     document["tasks"].push_back(std::move(row));
@@ -84,7 +85,7 @@ ordered_json task_document(const DocumentRequest& request) {
   ordered_json document = task_facts(database, key, request.device(key.device), trials);
   document.update(fields_naming(key));
   document["imported"] = key.imported;
-  document["shape"] = key.workload.op().summary();
+  document["shape"] = summary(key.workload);
   document["convergence"] = convergence_json(trials);
   document["finalists"] = document["trials"] = ordered_json::array();
   for (const Record& entry : database.standing(key).entries) {

@@ -214,6 +214,22 @@ std::vector<TaskKey> ScheduleReader::keys(int64_t limit) const {
   return keys;
 }
 
+std::vector<Workload> ScheduleReader::ranged_workloads(std::string_view device,
+                                                       CacheMode cache) const {
+  std::vector<Workload> workloads;
+  // A key is printable ASCII, so all that have the prefix sort before it with a DEL.
+  for_each_readable(
+      connection_->query(
+          "SELECT DISTINCT workload FROM tasks JOIN devices ON devices.id = device "
+          "WHERE name = ?1 AND workload > ?2 AND workload < ?2 || char(127) AND cache = ?3 "
+          "AND timing_version = ?4 AND EXISTS (SELECT 1 FROM finals WHERE task = tasks.id)",
+          device, kRangedKeyPrefix, to_text(cache), kTimingVersion),
+      [&](const sql::Rows& row) {
+        workloads.push_back(catalogue_.operators.parse_key(row.text(0)));
+      });
+  return workloads;
+}
+
 std::optional<Convergence> ScheduleReader::convergence(const TaskKey& key) const {
   sql::Rows row = connection_->query(
       "SELECT templates_hash, reason FROM converged_searches WHERE task = ?", find_task(key));

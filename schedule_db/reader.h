@@ -86,6 +86,8 @@ class ScheduleReader {
   bool is_only_imported(std::string_view device) const;
   /// The latest `limit` keys that were opened for tuning.
   std::vector<TaskKey> keys(int64_t limit) const;
+  /// The ranged workloads that have had a final, here or elsewhere.
+  std::vector<Workload> ranged_workloads(std::string_view device, CacheMode cache) const;
   std::optional<Convergence> convergence(const TaskKey& key) const;
   /// Whether all of the library's engines were tried under that toolchain.
   bool has_sweep(const TaskKey& key, std::string_view library, std::string_view toolchain) const;

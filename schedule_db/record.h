@@ -51,6 +51,8 @@ struct Record {
   bool outdated = false;
   bool pinned = false;
   std::string invalid;  ///< Why a finalist must not be launched.
+  /// If it answers for the workload of its key: the ranged workload that it was tuned for.
+  std::optional<Workload> range;
 };
 
 /// These outcomes say nothing of another compiler or library.

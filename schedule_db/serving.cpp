@@ -6,9 +6,11 @@
 #include "common/hash.h"
 #include "common/text.h"
 #include "schedule_db/compatibility.h"
+#include "schedule_db/covering.h"
 #include "schedule_db/device_choice.h"
 #include "schedule_db/unconfirmed.h"
 #include "schedule_db/wire.h"
+#include "workload/range.h"
 #include "workload/wire.h"
 
 namespace hone {
@@ -85,19 +87,24 @@ std::optional<Device> device_meant(const ScheduleReader& db, const std::string& 
 class Answering {
  public:
   Answering(const ScheduleReader& db, const v1::GetBestRequest& request)
-      : db_(db), request_(request), options_(request.options()) {}
+      : db_(db), request_(request), options_(request.options()), covering_(db) {}
 
-  /// The pin, then the local final, then the imported one.
+  /// The workload's own record, else that of a range which covers it.
   bool serve_record(const TaskKey& key, v1::Answer& answer) {
-    const auto offered = [&](const Record& record) { return offer(record, answer); };
-    const auto unless_retired = [&](const Record& record) {
-      return !is_retired(db_, record) && offered(record);
-    };
-    if (db_.offer_standing(key, unless_retired)) return true;
-    if (std::ranges::any_of(imported_standing(db_, key).entries, offered)) return true;
-    if (answer.message().empty()) answer.set_message(why_outdated(db_, key));
+    const auto serve = [&](const TaskKey& own) { return serve_from(own, key.workload, answer); };
+    if (serve(key) || std::ranges::any_of(covering_.of(key), serve)) return true;
     if (answer.message().empty()) answer.set_message("there is no record");
     return false;
+  }
+
+  Standing standing(const TaskKey& key) {
+    Standing own = served_standing(db_, key);
+    if (own.best) return own;
+    for (const TaskKey& range : covering_.of(key)) {
+      Standing other = served_standing(db_, range);
+      if (other.best) return standing_for(std::move(other), key.workload);
+    }
+    return own;
   }
 
   void serve_fallback(const TaskKey& key, const Device& device, v1::Answer& answer) {
@@ -120,13 +127,29 @@ class Answering {
   }
 
  private:
+  /// The pin, then the local final, then the imported one.
+  bool serve_from(const TaskKey& key, const Workload& asked, v1::Answer& answer) {
+    const auto offered = [&](const Record& record) { return offer(record, asked, answer); };
+    const auto unless_retired = [&](const Record& record) {
+      return !is_retired(db_, record) && offered(record);
+    };
+    if (db_.offer_standing(key, unless_retired)) return true;
+    if (std::ranges::any_of(imported_standing(db_, key).entries, offered)) return true;
+    if (answer.message().empty()) answer.set_message(why_outdated(db_, key));
+    return false;
+  }
+
   /// What was tuned before an epoch was raised comes ahead of any guess.
-  NamedRecipe sound_fallback(const TaskKey& key, const Device& device) const {
-    for (const Record& record : rebuildable_records(db_, key)) {
-      Recipe recipe = db_.rebuilt(record).value();
-      if (why_unwanted(options_, recipe.deterministic, recipe.workspace_bytes)) continue;
-      if (!why_unlaunchable(recipe))
-        return {record.template_name, record.config, std::move(recipe)};
+  NamedRecipe sound_fallback(const TaskKey& key, const Device& device) {
+    std::vector<TaskKey> tuned = covering_.of(key);
+    tuned.insert(tuned.begin(), key);
+    for (const TaskKey& each : tuned) {
+      for (const Record& record : rebuildable_records(db_, each)) {
+        Recipe recipe = recipe_at(db_.rebuilt(record).value(), key.workload);
+        if (why_unwanted(options_, recipe.deterministic, recipe.workspace_bytes)) continue;
+        if (!why_unlaunchable(recipe))
+          return {record.template_name, record.config, std::move(recipe)};
+      }
     }
     constexpr size_t kMostRefused = 16;
     const FailedKernels failed(db_, key);
@@ -143,7 +166,7 @@ class Answering {
     bad_input("the {} likeliest kernels have all failed", kMostRefused);
   }
 
-  bool offer(Record record, v1::Answer& answer) {
+  bool offer(Record record, const Workload& asked, v1::Answer& answer) {
     if (record.role != RecordRole::kCandidate) return false;
     std::optional<Recipe> recipe;
     if (record.outdated) recipe = rebuild_in_place(db_, record);
@@ -154,7 +177,8 @@ class Answering {
       return false;
     }
     answer.clear_message();
-    *answer.mutable_record() = to_proto(record);
+    if (recipe && record.key.workload != asked) recipe = recipe_at(std::move(*recipe), asked);
+    *answer.mutable_record() = to_proto(record_for(std::move(record), asked));
     if (recipe) attach(*recipe, answer);
     return true;
   }
@@ -201,6 +225,7 @@ class Answering {
   const ScheduleReader& db_;
   const v1::GetBestRequest& request_;
   const v1::QueryOptions& options_;
+  CoveringKeys covering_;
   size_t recipe_bytes_ = 0;
 };
 
@@ -216,7 +241,7 @@ void fill_reply(const ScheduleReader& db, const v1::GetBestRequest& request,
   Answering answering(db, request);
   for (const std::string& text : request.workloads()) {
     key.workload = db.catalogue().operators.parse(text);
-    if (request.with_standings()) *reply.add_standings() = to_proto(served_standing(db, key));
+    if (request.with_standings()) *reply.add_standings() = to_proto(answering.standing(key));
     v1::Answer& answer = *reply.add_answers();
     if (!device) {
       answer.set_message(fmt::format("no device matches \"{}\"; `tunectl devices` lists them",

@@ -27,6 +27,7 @@ v1::Record to_proto(const Record& record) {
   message.set_imported(record.key.imported);
   message.set_pinned(record.pinned);
   message.set_invalid(record.invalid);
+  if (record.range) message.set_range(to_text(*record.range));
   return message;
 }
 

@@ -50,7 +50,7 @@ History under_todays_knobs(const History& history) {
   const auto& [workload, device, examples, converged] = history;
   History today{workload, device, {}, converged};
   for (const auto& [old, latency_us] : examples) {
-    if (old.family->why_not_applicable(workload, device)) continue;
+    if (old.family->why_not_for(workload, device)) continue;
     Config config;
     for (const Knob& knob : old.family->knobs(workload, device)) {
       const auto given = old.config.find(knob.name);

@@ -120,13 +120,13 @@ class Pipeline::Parts {
     };
     lane_of(submission)
         .planner()
-        .plan(submission, {library, submission->setting().workload}, build_all);
+        .plan(submission, {library, submission->setting().workload.top()}, build_all);
   }
 
   void start_engine(const SubmissionPtr& submission, RecipeKind library, const Config& config) {
     require_vendor(library);
     start_plan(submission, library,
-               {config, catalogue().vendors.role(submission->setting().workload, config)});
+               {config, catalogue().vendors.role(submission->setting().workload.top(), config)});
   }
 
   void start_final(const SubmissionPtr& submission, std::vector<Finalist> finalists) {
@@ -167,15 +167,18 @@ class Pipeline::Parts {
     open_.erase(ticket);
   }
 
-  static Role role_of(const VendorChoice& choice) {
-    return choice.role == VendorRole::kBaseline ? Role::kBaseline : Role::kCandidate;
+  /// A library's plan is for one size, so for a range it is only the time to beat at the top.
+  static Role role_of(const SubmissionPtr& submission, const VendorChoice& choice) {
+    const bool does_all =
+        choice.role == VendorRole::kCandidate && !submission->setting().workload.is_ranged();
+    return does_all ? Role::kCandidate : Role::kBaseline;
   }
 
   static void refuse_plan(const SubmissionPtr& submission, RecipeKind library,
                           const VendorChoice& choice, const std::string& reason) {
     Measurement refusal = failed_measurement(Outcome::kUnsupported, reason, choice.config);
     refusal.recipe.kind = library;
-    refusal.role = role_of(choice);
+    refusal.role = role_of(submission, choice);
     submission->deliver({std::move(refusal)});
   }
 
@@ -186,8 +189,9 @@ class Pipeline::Parts {
         refuse_plan(submission, library, choice, built.refusal);
         return;
       }
-      Measurement entry{
-          .recipe = std::move(*built.recipe), .config = choice.config, .role = role_of(choice)};
+      Measurement entry{.recipe = std::move(*built.recipe),
+                        .config = choice.config,
+                        .role = role_of(submission, choice)};
       const Operators& operators = catalogue().operators;
       catalogue().vendors.add_glue(entry.recipe, operators.parse(entry.recipe.workload),
                                    operators.parse(entry.recipe.vendor.workload),
@@ -201,7 +205,7 @@ class Pipeline::Parts {
     };
     lane_of(submission)
         .planner()
-        .plan(submission, {library, submission->setting().workload, choice.config}, measure);
+        .plan(submission, {library, submission->setting().workload.top(), choice.config}, measure);
   }
 
   /// The last to be ready takes them all to the device.

@@ -70,6 +70,9 @@ void FieldWriter::put(std::string_view name, std::string_view value) {
 
 void FieldWriter::put(std::string_view name, std::span<const int64_t> values) {
   put(name, "");
+  for (const auto& [ranged, least] : ranges_) {
+    if (ranged == name) text_.append(fmt::format_int(least).c_str()).append("..");
+  }
   for (const int64_t value : values) text_.append(fmt::format_int(value).c_str()).push_back(',');
   text_.pop_back();
 }

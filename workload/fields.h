@@ -48,6 +48,9 @@ class FieldWriter {
   /// Appends to `text`. A key leaves out every default, so that a new field changes no key.
   FieldWriter(std::string& text, bool for_key) : text_(text), for_key_(for_key) {}
 
+  /// The field will be written as a range, from `least` to the value that is put.
+  void range_from(std::string_view name, int64_t least) { ranges_.emplace_back(name, least); }
+
   void put(std::string_view name, std::string_view value);
   void put(std::string_view name, int64_t value) { put(name, std::span(&value, 1)); }
   void put(std::string_view name, std::span<const int64_t> values);
@@ -61,6 +64,7 @@ class FieldWriter {
  private:
   std::string& text_;
   bool for_key_;
+  std::vector<std::pair<std::string_view, int64_t>> ranges_;
 };
 
 }  // namespace hone

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,12 @@ class FieldWriter;
 class Workload;
 struct Reference;
 struct TestCases;
+
+/// A size that one kernel may take at run time. `write` puts it as a whole number, under this name.
+struct FreeSize {
+  std::string_view name;
+  int64_t value = 1;
+};
 
 class Operator {
  public:
@@ -35,6 +42,12 @@ class Operator {
   virtual int64_t flops() const = 0;
   /// What any kernel must read or write. Unless this is overridden, each parameter once.
   virtual int64_t least_traffic_bytes() const;
+
+  /// The sizes that may be ranges (workload/range.h). Unless this is overridden, there are none.
+  virtual std::vector<FreeSize> free_sizes() const { return {}; }
+  /// The same work with these values for its free sizes. Throws kBadInput if they are
+  /// impossible.
+  virtual Workload resized(std::span<const int64_t> values) const;
 
   virtual TestCases test_cases() const = 0;
   virtual Reference reference() const = 0;

@@ -40,6 +40,15 @@ struct TensorMap {
 /// A buffer's address (null if there is no such buffer), a tensor map, or a 64-bit integer.
 using Argument = std::variant<Buffer, TensorMap, int64_t>;
 
+/// How one number of a launch follows the sizes of a ranged workload; see workload/size_formula.h.
+struct SizeRule {
+  enum class Target { kGrid, kArgument, kExtent, kStrideBytes };
+  Target target = Target::kGrid;
+  int argument = 0, axis = 0;
+  std::string formula;
+  bool operator==(const SizeRule&) const = default;
+};
+
 struct Kernel {
   std::string entry;
   std::array<int64_t, 3> grid{1, 1, 1};
@@ -48,6 +57,7 @@ struct Kernel {
   int64_t shared_bytes = 0;
   std::vector<Argument> arguments;
   bool dependent_launch = false;
+  std::vector<SizeRule> rules;
   bool operator==(const Kernel&) const = default;
 };
 
@@ -80,6 +90,7 @@ struct Recipe {
   int least_driver = 0;
   bool deterministic = true;
   std::string arithmetic;
+  std::string packed_layout;
   bool operator==(const Recipe&) const = default;
 };
 

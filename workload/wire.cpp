@@ -83,6 +83,13 @@ void write_kernel(const Kernel& kernel, v1::Kernel& message) {
       out.set_integer(std::get<int64_t>(argument));
     }
   }
+  for (const SizeRule& rule : kernel.rules) {
+    v1::SizeRule& out = *message.add_rules();
+    out.set_target(enum_to_wire<v1::SizeRule::Target>(rule.target));
+    out.set_argument(rule.argument);
+    out.set_axis(rule.axis);
+    out.set_formula(rule.formula);
+  }
 }
 
 Argument read_argument(const v1::Argument& message) {
@@ -101,6 +108,11 @@ Kernel read_kernel(const v1::Kernel& message) {
                 .dependent_launch = message.dependent_launch()};
   for (const auto& argument : message.arguments()) {
     kernel.arguments.push_back(read_argument(argument));
+  }
+  for (const v1::SizeRule& rule : message.rules()) {
+    kernel.rules.push_back(
+        {enum_from_wire<SizeRule::Target>(rule.target(), v1::SizeRule::Target_MAX, "size rule"),
+         rule.argument(), rule.axis(), rule.formula()});
   }
   return kernel;
 }
@@ -171,6 +183,7 @@ v1::Recipe to_proto(const Recipe& recipe) {
   message.set_least_driver(recipe.least_driver);
   message.set_deterministic(recipe.deterministic);
   message.set_arithmetic(recipe.arithmetic);
+  message.set_packed_layout(recipe.packed_layout);
   return message;
 }
 
@@ -201,7 +214,8 @@ Recipe from_proto(const v1::Recipe& message) {
       .residual_may_be_output = message.residual_may_be_output(),
       .least_driver = message.least_driver(),
       .deterministic = message.deterministic(),
-      .arithmetic = message.arithmetic()};
+      .arithmetic = message.arithmetic(),
+      .packed_layout = message.packed_layout()};
   for (const auto& kernel : message.pack()) recipe.pack.push_back(read_kernel(kernel));
   for (const auto& kernel : message.launch()) recipe.launch.push_back(read_kernel(kernel));
   return recipe;

@@ -1,5 +1,6 @@
 #include "workload/workload.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -8,17 +9,39 @@
 namespace hone {
 namespace {
 
-std::string written(const Operator& op, bool for_key) {
+std::string written(const Operator& op, bool for_key, std::span<const int64_t> least = {}) {
   constexpr size_t kAmpleBytes = 192;
   std::string text;
   text.reserve(kAmpleBytes);
-  text.append(for_key ? kKeyPrefix : "").append(op.name());
+  if (for_key) text = least.empty() ? kKeyPrefix : kRangedKeyPrefix;
+  text.append(op.name());
   FieldWriter fields(text, for_key);
+  if (!least.empty()) {
+    const std::vector<FreeSize> sizes = op.free_sizes();
+    for (size_t i = 0; i < sizes.size(); ++i) {
+      if (least[i] < sizes[i].value) fields.range_from(sizes[i].name, least[i]);
+    }
+  }
   op.write(fields);
   return text;
 }
 
+/// One copy of the constants, and of what is packed from them, serves the whole range.
+void check_same_constants(const Signature& top, const Signature& bottom) {
+  for (const Parameter& each : top.parameters) {
+    if (each.role != ParameterRole::kConstant) continue;
+    const Parameter* other = bottom.find(each.buffer);
+    if (other == nullptr || *other != each) {
+      bad_input("the range would change the shape of the {}, which is constant", each.name);
+    }
+  }
+}
+
 }  // namespace
+
+Workload Operator::resized(std::span<const int64_t> /*values*/) const {
+  bad_input("{} has no size that may be a range", name());
+}
 
 Workload Operator::in_precision(Precision precision) const {
   bad_input("{} computes in {}, and not in {}", name(), to_text(arithmetic()), to_text(precision));
@@ -46,6 +69,28 @@ std::string to_text(const Operator& op) { return written(op, false); }
 Workload::Workload(std::shared_ptr<const Operator> instance) {
   std::string key = written(*instance, true);
   state_ = std::make_shared<const State>(State{std::move(instance), std::move(key)});
+}
+
+Workload::Workload(const Workload& top, std::vector<int64_t> least) : Workload(top.top()) {
+  const std::vector<FreeSize> sizes = op().free_sizes();
+  if (least.size() != sizes.size()) fail(ErrorKind::kFailed, "a range needs each size's least");
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (least[i] < 1 || least[i] > sizes[i].value) {
+      bad_input("{}={}..{} must go up, from 1 or more", sizes[i].name, least[i], sizes[i].value);
+    }
+  }
+  if (std::ranges::equal(least, sizes, {}, {}, &FreeSize::value)) return;
+  check_same_constants(signature(), op().resized(least).signature());
+  std::string key = written(op(), true, least);
+  state_ = std::make_shared<const State>(State{state_->op, std::move(key), std::move(least)});
+}
+
+std::span<const int64_t> Workload::least_sizes() const {
+  return state_ ? state_->least : std::span<const int64_t>();
+}
+
+std::string to_text(const Workload& workload) {
+  return written(workload.op(), false, workload.least_sizes());
 }
 
 const Operator& Workload::op() const {

@@ -1,4 +1,5 @@
 // A workload is everything that changes a kernel: a cheap, shared handle on an operator's instance.
+// A ranged one is the instance at the top of its range, with the least value of each free size.
 #pragma once
 
 #include <concepts>
@@ -18,6 +19,15 @@ class Workload {
       : Workload(std::make_shared<const Instance>(std::move(instance))) {}
   explicit Workload(std::shared_ptr<const Operator> instance);
 
+  /// Ranges from `least` up to the free sizes of `top`. Throws kBadInput if that is impossible.
+  Workload(const Workload& top, std::vector<int64_t> least);
+
+  bool is_ranged() const { return state_ && !state_->least.empty(); }
+  /// For each free size; empty unless it is ranged.
+  std::span<const int64_t> least_sizes() const;
+  /// The exact workload with the greatest sizes, which all that follows is about.
+  Workload top() const { return is_ranged() ? Workload(state_->op) : *this; }
+
   const Operator& op() const;
   /// For the code that may know operators. Null if it is of another kind.
   template <class Kind>
@@ -36,14 +46,16 @@ class Workload {
   struct State {
     std::shared_ptr<const Operator> op;
     std::string key;
+    std::vector<int64_t> least;
   };
   std::shared_ptr<const State> state_;
 };
 
-inline constexpr std::string_view kKeyPrefix = "1:";
+/// Ranged keys sort apart from the others, so that an index finds them all.
+inline constexpr std::string_view kKeyPrefix = "1:", kRangedKeyPrefix = "2:";
 
-inline std::string to_text(const Workload& workload) { return to_text(workload.op()); }
-/// What is stored: kKeyPrefix, and the text with every default left out.
+std::string to_text(const Workload& workload);
+/// What is stored: a prefix, and the text with every default left out.
 const std::string& to_key(const Workload& workload);
 
 }  // namespace hone

@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "runtime/scratch_folder.h"
+#include "workload/range.h"
 
 namespace hone {
 namespace {
@@ -118,7 +119,7 @@ std::vector<Workload> chosen_workloads(const SweepFlags& flags) {
   std::vector<Workload> converted;
   for (const std::string& precision : flags.precisions) {
     for (const Workload& workload : given) {
-      converted.push_back(workload.op().in_precision(parse_precision(precision)));
+      converted.push_back(in_precision(workload, parse_precision(precision)));
     }
   }
   return converted;

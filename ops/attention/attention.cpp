@@ -50,6 +50,23 @@ Workload Attention::in_precision(Precision value) const {
   return Attention(changed);
 }
 
+Workload Attention::resized(std::span<const int64_t> values) const {
+  AttentionFields other = fields();
+  other.batch = values[0];
+  other.queries = values[1];
+  other.keys = values[2];
+  const auto strides = [](const HeadLayout& own, const HeadLayout& wanted) {
+    const auto [image, head, token] = own.strides_at(wanted.batch, wanted.tokens, wanted.columns);
+    return HeadStrides{image.top(), head.top(), token.top()};
+  };
+  other.query_strides = strides(query_layout(), other.query_layout());
+  other.key_strides = strides(key_layout(), other.key_layout());
+  other.value_strides = strides(value_layout(), other.value_layout());
+  other.output_strides = strides(output_layout(), other.output_layout());
+  other.mask_strides = strides(mask_layout(), other.mask_layout());
+  return Attention(other);
+}
+
 int64_t Attention::flops() const {
   return 2 * batch * heads * visible_pairs() * (head_size + value_size);
 }

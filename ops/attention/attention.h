@@ -32,6 +32,11 @@ class Attention final : public Operator, public AttentionFields {
   TestCases test_cases() const override;
   Reference reference() const override;
   Features features() const override;
+  std::vector<FreeSize> free_sizes() const override {
+    return {{"batch", batch}, {"q", queries}, {"k", keys}};
+  }
+  /// A stride that leaves no gap after the axis inside it stays so. The others keep their values.
+  Workload resized(std::span<const int64_t> values) const override;
   double distance(const Operator& other) const override;
 
  private:

@@ -79,6 +79,25 @@ HeadStrides HeadLayout::strides_without_gaps() const {
   return result;
 }
 
+std::array<SizeFormula, 3> HeadLayout::strides_at(const SizeFormula& other_batch,
+                                                  const SizeFormula& other_tokens,
+                                                  const SizeFormula& other_columns) const {
+  const std::array extents{other_batch, SizeFormula(heads), other_tokens};
+  const std::array axes = row_axes(*this);
+  std::array<SizeFormula, 3> result;
+  int64_t inside = columns;
+  SizeFormula other_inside = other_columns;
+  for (const RowAxis& axis : stored_axes(*this)) {
+    const auto place =
+        static_cast<size_t>(std::ranges::find(axes, axis.stride, &RowAxis::stride) - axes.begin());
+    const int64_t stride = strides.*axis.stride;
+    result[place] = stride == inside ? other_inside : SizeFormula(stride);
+    inside = stride * axis.extent;
+    other_inside = result[place] * extents[place];
+  }
+  return result;
+}
+
 Parameter HeadLayout::parameter() const {
   Parameter result{.shape = {1, 1, 1, columns}, .strides = {0, 0, 0, 1}};
   result.axis_names = {"", "", "", "column"};

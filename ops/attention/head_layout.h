@@ -1,10 +1,12 @@
 // Where an operand of attention keeps its rows: one for each batch, head and token.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
 #include "workload/signature.h"
+#include "workload/size_formula.h"
 
 namespace hone {
 
@@ -34,6 +36,11 @@ struct HeadLayout {
   HeadLayout stored() const;
   /// The same order of axes, with no gaps.
   HeadStrides strides_without_gaps() const;
+  /// Those of the batch, the head and the token for other extents. One that leaves no gap after the
+  /// axis inside it stays so, and the others keep their values.
+  std::array<SizeFormula, 3> strides_at(const SizeFormula& other_batch,
+                                        const SizeFormula& other_tokens,
+                                        const SizeFormula& other_columns) const;
   /// Only its shape, strides and axes are set. They come in the order of their strides, and an axis
   /// of one element keeps its place.
   Parameter parameter() const;

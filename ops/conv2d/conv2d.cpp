@@ -42,6 +42,14 @@ int64_t Conv2d::least_traffic_bytes() const {
   return bytes - (pixels - output_rows() * taps) * shape.c * element_bytes(input_type);
 }
 
+Workload Conv2d::resized(std::span<const int64_t> values) const {
+  ConvShape other = shape;
+  other.n = values[0];
+  other.h = values[1];
+  other.w = values[2];
+  return Conv2d(other, fields());
+}
+
 int64_t Conv2d::usual_terms() const {
   const auto taps = [&](int64_t filter, int64_t size, size_t axis) {
     const int64_t dilation = shape.dilation.at(axis), stride = shape.stride.at(axis);

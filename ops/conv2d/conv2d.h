@@ -40,6 +40,10 @@ class Conv2d final : public Linear {
   int64_t flops() const override;
   int64_t least_traffic_bytes() const override;
   Features features() const override;
+  std::vector<FreeSize> free_sizes() const override {
+    return {{"n", shape.n}, {"h", shape.h}, {"w", shape.w}};
+  }
+  Workload resized(std::span<const int64_t> values) const override;
 
   Workload with(const LinearFields& other) const override { return Conv2d(shape, other); }
   int64_t input_channels() const override { return shape.c; }

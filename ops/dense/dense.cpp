@@ -65,6 +65,19 @@ std::string Dense::summary() const {
                      shape.m, shape.k, shape.n, to_text(precision));
 }
 
+/// An input stored by column has a pitch that must exceed m, so that m is not free.
+std::vector<FreeSize> Dense::free_sizes() const {
+  if (shape.input_km && input_pitch != 0) return {{"batch", shape.batch}};
+  return {{"batch", shape.batch}, {"m", shape.m}};
+}
+
+Workload Dense::resized(std::span<const int64_t> values) const {
+  DenseShape other = shape;
+  other.batch = values[0];
+  if (values.size() > 1) other.m = values[1];
+  return Dense(other, fields());
+}
+
 Parameter Dense::lay_out(Buffer buffer, int64_t pitch) const {
   const auto matrices = [&](bool broadcast, int64_t rows, int64_t columns) {
     const int64_t batch = broadcast ? 1 : shape.batch;

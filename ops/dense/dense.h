@@ -26,6 +26,8 @@ class Dense final : public Linear {
   void write(FieldWriter& writer) const override;
   std::string summary() const override;
   Features features() const override;
+  std::vector<FreeSize> free_sizes() const override;
+  Workload resized(std::span<const int64_t> values) const override;
 
   Workload with(const LinearFields& other) const override { return Dense(shape, other); }
   int64_t input_channels() const override { return shape.input_km ? shape.m : shape.k; }

@@ -39,7 +39,7 @@ std::string applicable_templates_hash(std::span<const Template* const> templates
                                       const Workload& workload, const Device& device) {
   std::string text;
   for (const Template* family : templates) {
-    if (family->why_not_applicable(workload, device)) continue;
+    if (family->why_not_for(workload, device)) continue;
     text += fmt::format("{} {} {}\n", family->name(), family->hash(), family->epoch());
   }
   return content_hash(text);

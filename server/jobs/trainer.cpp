@@ -26,7 +26,7 @@ std::string why_no_config(std::span<const Template* const> templates, const Tuni
     if (!options.template_name.empty() && family->name() != options.template_name) continue;
     const Objection objection = options.config
                                     ? why_illegal(*family, workload, device, *options.config)
-                                    : family->why_not_applicable(workload, device);
+                                    : family->why_not_for(workload, device);
     reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", family->name(),
                            objection.value_or("no config fits the device"));
   }

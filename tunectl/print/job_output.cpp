@@ -16,7 +16,8 @@ namespace {
 
 std::string labelled_template(const v1::Record& record) {
   return record.template_name() + (record.pinned() ? " (pinned)" : "") +
-         (record.imported() ? " (imported)" : "") + (record.stale() ? " (stale)" : "");
+         (record.imported() ? " (imported)" : "") + (record.stale() ? " (stale)" : "") +
+         (record.range().empty() ? "" : " (top of a range)");
 }
 
 std::vector<std::string> task_row(int number, const v1::TaskStatus& task,

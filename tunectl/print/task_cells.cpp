@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/text.h"
+#include "workload/range.h"
 #include "workload/trial.h"
 
 namespace hone {
@@ -15,7 +16,7 @@ std::string nodes_cell(const v1::TaskStatus& task) {
 }
 
 std::string shape_cell(const v1::TaskStatus& task, const Operators& operators) {
-  return operators.parse(task.workload()).op().summary();
+  return summary(operators.parse(task.workload()));
 }
 
 std::string trials_cell(const v1::TaskStatus& task) {

@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "worker/harness/checker.h"
 #include "worker/harness/timing.h"
+#include "workload/range.h"
 
 namespace hone {
 namespace {
@@ -18,7 +19,8 @@ struct Subject {
   size_t index;
   const Finalist& entry;
   TrialResult& result;
-  Workload workload;  ///< A baseline's may differ from the job's.
+  Workload wanted;    ///< The job's, or one size of its range.
+  Workload workload;  ///< A baseline's may differ from that.
   TestCases tests;
   std::optional<Launcher> launcher;
   std::optional<Checker> checker;
@@ -47,23 +49,18 @@ class Session {
       : rig_(rig), operators_(operators), problems_(problems), job_(job), announce_(announce) {
     verdict_.results.resize(job.entries.size());
     for (size_t i = 0; i < job.entries.size(); ++i) {
-      subjects_.push_back({i, job.entries[i], verdict_.results[i]});
+      subjects_.push_back({i, job.entries[i], verdict_.results[i], job.workload});
     }
   }
 
   Verdict run() {
     for (Subject& subject : subjects_) {
       const bool candidate = subject.entry.role == Role::kCandidate;
+      if (candidate) check_smaller_sizes(subject);
       load(subject);
       if (candidate && is_engine_trial(subject)) screen_engine(subject);
       check_first(subject);
-      if (candidate && job_.final) {
-        if (subject.tests.strict.empty()) check_strictly(subject, subject.tests.usual);
-        for (const TestCase& test : subject.tests.strict) check_strictly(subject, test);
-        check_non_finite(subject, [&](const std::string& flaw) {
-          refuse(subject, Outcome::kWrongResult, flaw);
-        });
-      }
+      if (candidate && job_.final) check_as_finalist(subject);
       record(subject);
     }
     if (job_.final) {
@@ -136,7 +133,7 @@ class Session {
     if (!can_go_on(subject)) return nullptr;
     const Stopwatch stopwatch(verdict_.spent.reference_s);
     announce_(Activity::kOwnWork, subject.index);
-    return problems_.get({subject.workload, test.inputs, placement});
+    return problems_.get({subject.workload.top(), test.inputs, placement});
   }
 
   void load(Subject& subject) {
@@ -153,7 +150,7 @@ class Session {
     attempt(subject, Activity::kLoading, verdict_.spent.load_s, [&] {
       subject.workload = operators_.parse(recipe.workload);
       subject.tests = subject.workload.op().test_cases();
-      if (subject.entry.role == Role::kCandidate && subject.workload != job_.workload) {
+      if (subject.entry.role == Role::kCandidate && subject.workload != subject.wanted) {
         bad_input("the recipe is for another workload: {}", recipe.workload);
       }
       Vendor* vendor = is_vendor(recipe.kind) ? &rig_.vendor(recipe.kind) : nullptr;
@@ -181,6 +178,35 @@ class Session {
       }
       return flaw;
     });
+  }
+
+  void check_as_finalist(Subject& subject) {
+    if (subject.tests.strict.empty()) check_strictly(subject, subject.tests.usual);
+    for (const TestCase& test : subject.tests.strict) check_strictly(subject, test);
+    check_non_finite(
+        subject, [&](const std::string& flaw) { refuse(subject, Outcome::kWrongResult, flaw); });
+  }
+
+  /// Of a range. Each is launched as a client would launch it, from the same binary.
+  void check_smaller_sizes(Subject& subject) {
+    constexpr size_t kSizesInTrial = 2;
+    std::vector<Workload> sizes = sizes_to_check(job_.workload);
+    if (!job_.final && sizes.size() > kSizesInTrial) sizes.resize(kSizesInTrial);
+    for (const Workload& size : sizes) {
+      if (!can_go_on(subject)) return;
+      Finalist entry;
+      Subject smaller{subject.index, entry, subject.result, size};
+      attempt(smaller, Activity::kLoading, verdict_.spent.load_s, [&] {
+        entry.recipe = recipe_at(subject.entry.recipe, size);
+        return Flaw();
+      });
+      load(smaller);
+      check_first(smaller);
+      if (job_.final) check_as_finalist(smaller);
+      if (!subject.standing()) {
+        subject.result.message = fmt::format("at {}: {}", sizes_text(size), subject.result.message);
+      }
+    }
   }
 
   void check_strictly(Subject& subject, const TestCase& test) {

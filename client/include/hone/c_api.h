@@ -159,6 +159,8 @@ typedef struct hone_answer_info {
   int32_t residual_may_be_output;
   const void* recipe;  // A serialised hone.v1.Recipe; see docs/recipes.md.
   size_t recipe_bytes;
+  /// Empty, or the ranged workload whose record answers for this one. Its time is that at the top.
+  const char* range;
 } hone_answer_info;
 
 /// What these two give lives as long as the answer.

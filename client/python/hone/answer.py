@@ -30,6 +30,7 @@ class Answer:
     record: int | None
     device: str
     workload: str
+    range: str
     template: str
     config: dict[str, int]
     latency_us: float | None

@@ -69,7 +69,7 @@ nb::object fields_of(const Answer& answer) {
       "artifact_hash"_a = info.artifact_hash, "created_unix_ms"_a = info.created_unix_ms,
       "workspace_bytes"_a = info.workspace_bytes, "deterministic"_a = info.deterministic != 0,
       "stale"_a = info.stale != 0, "imported"_a = info.imported != 0, "pinned"_a = info.pinned != 0,
-      "private_workspace"_a = info.private_workspace != 0,
+      "range"_a = info.range, "private_workspace"_a = info.private_workspace != 0,
       "residual_may_be_output"_a = info.residual_may_be_output != 0);
 }
 

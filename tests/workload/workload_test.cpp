@@ -34,7 +34,7 @@ TEST_CASE("a key leaves defaults out and gives the workload back") {
   const Workload workload = parse_workload(text);
   CHECK(to_key(workload) == "1:" + text);
   CHECK(builtin_operators().parse_key(to_key(workload)) == workload);
-  CHECK_THROWS_WITH(builtin_operators().parse_key("2:" + text), contains("version"));
+  CHECK_THROWS_WITH(builtin_operators().parse_key("9:" + text), contains("version"));
 }
 
 TEST_CASE("a bad workload is refused with its cause") {

@@ -11,6 +11,9 @@
 #include "templates/gemv/gemv_plan.h"
 #include "templates/hopper/hopper_plan.h"
 #include "templates/mma/mma_plan.h"
+#include "templates/norm/cpu/plan.h"
+#include "templates/norm/groups/plan.h"
+#include "templates/norm/rows/plan.h"
 #include "templates/patch/patch_plan.h"
 #include "templates/simt/simt_plan.h"
 #include "templates/vendor_glue.h"
@@ -27,7 +30,9 @@ const Catalogue& builtin_catalogue() {
                     &family_of<WinogradPlan>(), &family_of<GemvPlan>(), &cpu_template(),
                     &attention_family<HopperAttentionPlan>(),
                     &attention_family<DecodeAttentionPlan>(), &attention_family<MmaAttentionPlan>(),
-                    &attention_family<PlainAttentionPlan>(), &attention_family<CpuAttentionPlan>()},
+                    &attention_family<PlainAttentionPlan>(), &attention_family<CpuAttentionPlan>(),
+                    &norm_family<RowsNormPlan>(), &norm_family<GroupsNormPlan>(),
+                    &norm_family<CpuNormPlan>()},
       .vendors = {open_vendor, vendor_role, add_vendor_glue},
       .probe = "dense m=8 n=4 k=32"};
   return catalogue;

@@ -130,7 +130,7 @@ void PublicSignature::bind(BindTime time, std::span<const hone_tensor> tensors,
   for (const hone_tensor& tensor : tensors) {
     const hone_parameter* parameter = find(tensor.buffer);
     if (parameter == nullptr) {
-      const bool is_named = tensor.buffer >= HONE_INPUT && tensor.buffer <= HONE_MASK;
+      const bool is_named = tensor.buffer >= HONE_INPUT && tensor.buffer <= HONE_SUM;
       if (!is_named) bad_input("{} is not a hone_buffer", static_cast<int>(tensor.buffer));
       if (is_recipes_own(buffer_of(tensor.buffer))) continue;  // A later winner may not use it.
       bad_input("{} is no argument of this workload", public_name(buffer_of(tensor.buffer)));

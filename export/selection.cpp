@@ -95,6 +95,19 @@ ExportedKernel locked_kernel(Store& store, const LockFile& lock, const LockedTas
   return kernel;
 }
 
+/// A lock repeats its build, which had no task of an operator that Hone did not tune when it was
+/// made.
+void leave_out_other_operators(std::vector<Task>& tasks, const LockFile& lock) {
+  const auto is_other = [&](const Task& task) {
+    const std::string start = fmt::format("{} ", task.workload.op().name());
+    return std::ranges::none_of(
+        lock.tasks, [&](const LockedTask& each) { return each.workload.starts_with(start); });
+  };
+  if (std::ranges::count_if(tasks, std::not_fn(is_other)) == std::ssize(lock.tasks)) {
+    std::erase_if(tasks, is_other);
+  }
+}
+
 }  // namespace
 
 void select_best(ExportPlan& plan, Store& store, const KernelQuery& query) {
@@ -127,6 +140,7 @@ void select_best(ExportPlan& plan, Store& store, const KernelQuery& query) {
 void select_locked(ExportPlan& plan, Store& store, const LockFile& lock) {
   plan.device = lock.device;
   plan.cold_cache = lock.cache == CacheMode::kCold;
+  leave_out_other_operators(plan.list.tasks, lock);
   for (const Task& task : plan.list.tasks) {
     const std::string workload = to_text(task.workload);
     const auto locked = std::ranges::find(lock.tasks, workload, &LockedTask::workload);

@@ -67,12 +67,11 @@ class TaskCollector {
       const auto was_skipped = [&](const auto& node) { return matches_glob(rule.glob, node.node); };
       if (std::ranges::none_of(products_, matches) &&
           std::ranges::none_of(list_.skipped, was_skipped)) {
-        bad_input(
-            "--precision-for \"{}\" matches no conv or dense node; `tunectl tasks` lists them",
-            clean_text(rule.glob, 200));
+        bad_input("--precision-for \"{}\" matches no tuned node; `tunectl tasks` lists them",
+                  clean_text(rule.glob, 200));
       }
     }
-    if (list_.tasks.empty() && list_.skipped.empty()) notice({"there is no conv or dense node"});
+    if (list_.tasks.empty() && list_.skipped.empty()) notice({"there is no node to tune"});
     return std::move(list_);
   }
 

@@ -71,7 +71,10 @@ struct TaskNode {
   Fold scale;           ///< From 1. The `scale` argument.
   Fold sum_scale;       ///< From 1. The `sum_scale` argument.
   /// For merged products, in place of all from `weights` on. Each gives some columns of the result.
+  /// With a gate, `output` stays.
   std::vector<TaskNode> parts;
+
+  BoundTensor sum;  ///< Of a norm's input and residual, if that is stored too.
 
   // For attention, with `output`.
   std::string second_product;

@@ -51,7 +51,8 @@ ordered_json binding_json(const TaskNode& node) {
                                       {"query", &node.query},
                                       {"key", &node.key},
                                       {"value", &node.value},
-                                      {"output", &node.output}}) {
+                                      {"output", &node.output},
+                                      {"sum", &node.sum}}) {
     if (!operand->tensor.empty()) entry[name] = operand_json(*operand);
   }
   for (const auto& [name, fold] : {std::pair{"weights_factor", &node.weights_factor},

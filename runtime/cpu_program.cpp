@@ -52,8 +52,10 @@ class CpuProgram : public LoadedProgram {
     std::vector<void*> arguments;
     arguments.reserve(kernel.arguments.size());
     for (const Argument& argument : kernel.arguments) {
-      const auto buffer = static_cast<size_t>(std::get<Buffer>(argument));
-      arguments.push_back(reinterpret_cast<void*>(addresses.at(buffer)));
+      const auto* buffer = std::get_if<Buffer>(&argument);
+      arguments.push_back(reinterpret_cast<void*>(buffer != nullptr
+                                                      ? addresses.at(static_cast<size_t>(*buffer))
+                                                      : std::get<int64_t>(argument)));
     }
     entries_.at(kernel.entry)(arguments.data());
   }
@@ -65,7 +67,8 @@ class CpuProgram : public LoadedProgram {
 
   void add(const Kernel& kernel) {
     for (const Argument& argument : kernel.arguments) {
-      if (!std::holds_alternative<Buffer>(argument)) bad_input("a CPU kernel takes only buffers");
+      if (std::holds_alternative<TensorMap>(argument))
+        bad_input("a CPU kernel takes no tensor map");
     }
     void* entry = object_.find(kernel.entry);
     if (entry == nullptr) fail(ErrorKind::kFailed, "the binary has no kernel \"{}\"", kernel.entry);

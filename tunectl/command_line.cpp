@@ -290,8 +290,7 @@ void add_other_commands(CLI::App& app, Flags& flags) {
 int run_command_line(int argc, char** argv, const Catalogue& catalogue) {
   return run_reporting_errors("tunectl", [&] {
     Flags flags{catalogue};
-    CLI::App app("Finds the fastest correct kernel for each conv and dense layer of a model.",
-                 "tunectl");
+    CLI::App app("Finds the fastest correct kernel for each heavy layer of a model.", "tunectl");
     app.set_version_flag("--version", HONE_VERSION);
     app.require_subcommand(0, 1);
     add_tasks(app, flags);

@@ -5,7 +5,6 @@
 #include "common/error.h"
 #include "common/suggestion.h"
 #include "common/text.h"
-#include "engine/compiler/passes/gather_norms.h"
 #include "graph/expansion/expand.h"
 #include "graph/import.h"
 #include "graph/sources/format.h"
@@ -55,7 +54,6 @@ Model::Model(std::filesystem::path file, std::string_view source, const ModelOpt
   for (const TensorId id : outputs) {
     if (const auto fault = batch_fault(shaped, id)) bad_input("{}", *fault);
   }
-  gather_norms(graph, shaped);
   fused = fuse_layers(shaped, import);
   for (const PrecisionRule& rule : import.precision_for) {
     const auto matches = [&](const Layer& layer) {
@@ -64,7 +62,7 @@ Model::Model(std::filesystem::path file, std::string_view source, const ModelOpt
       });
     };
     if (std::ranges::any_of(fused.layers, matches)) continue;
-    bad_input("--precision-for \"{}\" matches no conv or dense node; `tunectl tasks` lists them",
+    bad_input("--precision-for \"{}\" matches no tuned node; `tunectl tasks` lists them",
               clean_text(rule.glob, 200));
   }
   for (const auto* said : {&graph.notices, &shaped.notices, &fused.notices}) {

@@ -7,9 +7,12 @@
 
 namespace hone_export {
 
+inline void* slot(const void* address) { return const_cast<void*>(address); }
+inline void* slot(long long integer) { return reinterpret_cast<void*>(integer); }
+
 template <class... Arguments>
 const char* launch(void (*kernel)(void* const*), Arguments... arguments) {
-  void* const addresses[] = {const_cast<void*>(static_cast<const void*>(arguments))...};
+  void* const addresses[] = {slot(arguments)...};
   kernel(addresses);
   return nullptr;
 }

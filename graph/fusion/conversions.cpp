@@ -35,7 +35,7 @@ std::vector<LayoutConversion> find_conversions(const FusionContext& context,
   const Graph& graph = context.graph;
   const Layout model = context.layout == Layout::kNhwc ? Layout::kNchw : Layout::kNhwc;
   // First, the tensors that are kept in the tasks' layout although the model has the other.
-  std::vector<bool> turned(graph.tensors.size()), in_convolution(graph.nodes.size());
+  std::vector<bool> turned(graph.tensors.size()), in_image_layer(graph.nodes.size());
   std::vector<TensorId> pending;
   const auto turn = [&](TensorId id) {
     if (id == kAbsent || turned[id] || !layouts_differ(context.info(id), model)) return;
@@ -43,14 +43,15 @@ std::vector<LayoutConversion> find_conversions(const FusionContext& context,
     pending.push_back(id);
   };
   for (const Layer& layer : layers) {
-    if (layer.workload.as<Conv2d>() == nullptr) continue;
-    in_convolution[layer.node] = true;
-    for (const NodeId id : layer.absorbed) in_convolution[id] = true;
+    if (!layout_of(layer.binding.input.order)) continue;
+    in_image_layer[layer.node] = true;
+    for (const NodeId id : layer.absorbed) in_image_layer[id] = true;
     if (layout_of(layer.binding.input.order) == model) turn(layer.input);
     if (layout_of(layer.binding.output.order) == model) turn(layer.output);
     if (layout_of(layer.binding.residual.order) == model) turn(layer.residual);
+    if (layout_of(layer.binding.sum.order) == model) turn(layer.sum);
   }
-  std::vector<bool> follows = in_convolution;
+  std::vector<bool> follows = in_image_layer;
   const auto spread = [&](NodeId id) {
     if (id == kAbsent || follows[id] || context.claimed[id] || !takes_any_layout(graph.nodes[id]))
       return;

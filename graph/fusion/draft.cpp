@@ -23,6 +23,11 @@ FusionContext::FusionContext(const ShapedGraph& shaped_graph, Layout task_layout
   }
 }
 
+void FusionContext::claim(const Layer& layer, bool is_claimed) {
+  claimed[layer.node] = is_claimed;
+  for (const NodeId inner : layer.absorbed) claimed[inner] = is_claimed;
+}
+
 const Node* FusionContext::producer(TensorId id) const {
   if (id == kAbsent || graph.tensors[id].producer == kAbsent) return nullptr;
   return &graph.nodes[graph.tensors[id].producer];

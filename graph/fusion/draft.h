@@ -29,6 +29,9 @@ class FusionContext {
   /// By TensorId: it must exist, as an output of a graph or an operand of a layer.
   std::vector<bool> kept;
 
+  /// Marks the nodes that the layer computes.
+  void claim(const Layer& layer, bool is_claimed = true);
+
   const TensorInfo& info(TensorId id) const { return shaped.info(id); }
   /// Null for an input, a weight or kAbsent.
   const Node* producer(TensorId id) const;

@@ -5,6 +5,7 @@
 #include "graph/fusion/attention/attention.h"
 #include "graph/fusion/draft.h"
 #include "graph/fusion/merging.h"
+#include "graph/fusion/norms/norms.h"
 #include "graph/shapes/call.h"
 
 namespace hone {
@@ -70,11 +71,6 @@ Draft draft_layer(const FusionContext& context, NodeId id, const ImportOptions& 
   return draft;
 }
 
-void claim(FusionContext& context, const Layer& layer, bool is_claimed = true) {
-  context.claimed[layer.node] = is_claimed;
-  for (const NodeId inner : layer.absorbed) context.claimed[inner] = is_claimed;
-}
-
 /// The conv and dense nodes that no attention has claimed.
 FusedGraph fuse_linear_layers(FusionContext& context, const ImportOptions& options) {
   const Graph& graph = context.graph;
@@ -92,7 +88,7 @@ FusedGraph fuse_linear_layers(FusionContext& context, const ImportOptions& optio
       }
       try {
         Draft draft = draft_layer(context, *id, options);
-        claim(context, draft);
+        context.claim(draft);
         for (const TensorId operand : {draft.input, draft.weights, draft.residual}) {
           if (operand != kAbsent) context.kept[operand] = true;
         }
@@ -129,7 +125,8 @@ void sort_into_running_order(const Graph& graph, std::vector<Layer>& layers) {
 const Linear& Layer::linear() const { return dynamic_cast<const Linear&>(workload.op()); }
 
 std::vector<TensorId> Layer::outputs() const {
-  if (parts.empty()) return {output};
+  if (sum != kAbsent) return {output, sum};
+  if (output != kAbsent) return {output};
   std::vector<TensorId> all;
   for (const Layer& part : parts) all.push_back(part.output);
   return all;
@@ -140,14 +137,15 @@ FusedGraph fuse_layers(const ShapedGraph& shaped, const ImportOptions& options) 
   const std::vector<FoundAttention> attentions = claim_attentions(context, options);
   FusedGraph fused = fuse_linear_layers(context, options);
   fused.joins = place_joins(context, fused.layers);
-  fused.conversions = find_conversions(context, fused.layers);
   merge_products(context, fused.layers, [&](const Layer& gate) {
-    claim(context, gate, false);
+    context.claim(gate, false);
     Layer bare = draft_layer(context, gate.node, options, false);
-    claim(context, bare);
+    context.claim(bare);
     return bare;
   });
   add_attention_layers(context, attentions, fused.layers);
+  add_norm_layers(context, options, fused);
+  fused.conversions = find_conversions(context, fused.layers);
   sort_into_running_order(context.graph, fused.layers);
   return fused;
 }

@@ -1,4 +1,5 @@
-// A shaped graph's convolutions, products and attentions, each with its workload and its nodes.
+// A shaped graph's convolutions, products, attentions and norms, each with its workload and its
+// nodes.
 #pragma once
 
 #include <string>
@@ -12,19 +13,21 @@ namespace hone {
 
 class Linear;
 
-/// Run it in place of the node that gives its output: by then its operands exist. Merged products
-/// run for the first of their outputs, and may need constants from later nodes.
+/// Run it in place of the node that gives its output: by then its operands exist. One with several
+/// outputs runs for the first of them, and may need constants from later nodes.
 struct Layer {
   NodeId node = kAbsent;
   std::vector<NodeId> absorbed;
   Workload workload;
-  /// Merged products have only `input`, and an attention only `output`: see `binding`.
+  /// Merged products have only `input`, and `output` if one gates the other. An attention has only
+  /// `output`: see `binding`.
   TensorId input = kAbsent, weights = kAbsent, output = kAbsent, residual = kAbsent;
+  TensorId sum = kAbsent;  ///< A norm's second output.
   TaskNode binding;
   bool speed_estimate = false;
   std::vector<Layer> parts;  ///< Of merged products, in the order of their columns.
 
-  /// Not for an attention.
+  /// For a convolution or a dense layer.
   const Linear& linear() const;
   bool is_attention() const { return !binding.second_product.empty(); }
   std::vector<TensorId> outputs() const;

@@ -82,6 +82,57 @@ Layer merged_layer(const FusionContext& context, std::vector<Layer> parts) {
   return merged;
 }
 
+/// One layer for both and their product, if only a Mul reads them and `gate` ends in activations.
+std::optional<Layer> gated_layer(const FusionContext& context, Layer gate, const Layer& partner) {
+  const NodeId id = context.only_reader(gate.output);
+  if (!context.is_free(id, gate.node) || id != context.only_reader(partner.output)) return {};
+  const Node& node = context.graph.nodes[id];
+  const std::optional<Shape>& shape = context.info(node.output(0)).shape;
+  if (node.op != "Mul" || !has_only_bias(partner) || context.info(gate.output).shape != shape ||
+      context.info(partner.output).shape != shape ||
+      gate.linear().output_channels() != partner.linear().output_channels()) {
+    return std::nullopt;
+  }
+  LinearFields fields = gate.linear().fields();
+  EpilogueSteps activations = fields.epilogue;
+  const bool has_bias = !activations.empty() && activations.front().kind == StepKind::kBias;
+  activations.erase(activations.begin(), activations.begin() + (has_bias ? 1 : 0));
+  fields.epilogue.resize(has_bias ? 1 : 0);
+  gate.workload = gate.linear().with(fields);
+  try {
+    Layer both = merged_layer(context, {gate, partner});
+    fields = both.linear().fields();
+    fields.epilogue.insert(fields.epilogue.end(), activations.begin(), activations.end());
+    fields.epilogue.push_back({StepKind::kGate});
+    both.workload = both.linear().with(fields);
+    both.output = node.output(0);
+    both.absorbed.push_back(id);
+    both.binding.absorbs.push_back(node.name);
+    both.binding.output = {.tensor = context.graph.tensor_name(both.output), .order = "mn"};
+    for (TaskNode& part : both.binding.parts) part.output = {};
+    return both;
+  } catch (const Error&) {
+    return std::nullopt;  // The workload's own rules say what a gate may follow.
+  }
+}
+
+/// Takes those that it fuses out of the group.
+void fuse_gates(FusionContext& context, std::vector<Layer*>& group) {
+  std::map<NodeId, Layer*> by_reader;
+  for (Layer* layer : group) {
+    const auto [entry, is_first] = by_reader.emplace(context.only_reader(layer->output), layer);
+    if (is_first || entry->first == kAbsent) continue;
+    std::optional<Layer> both = gated_layer(context, *entry->second, *layer);
+    if (!both) both = gated_layer(context, *layer, *entry->second);
+    if (!both) continue;
+    context.claim(*both);
+    *entry->second = std::move(*both);
+    layer->node = kAbsent;
+  }
+  std::erase_if(group,
+                [](const Layer* each) { return each->node == kAbsent || !each->parts.empty(); });
+}
+
 /// Whether a dense layer can be as wide as all of these.
 bool fit_together(const std::vector<Layer*>& group) {
   const Dense& first = *group.front()->workload.as<Dense>();
@@ -97,7 +148,7 @@ bool fit_together(const std::vector<Layer*>& group) {
 
 }  // namespace
 
-void merge_products(const FusionContext& context, std::vector<Layer>& layers,
+void merge_products(FusionContext& context, std::vector<Layer>& layers,
                     const std::function<Layer(const Layer&)>& without_activation) {
   std::map<std::string, std::vector<Layer*>> groups;
   for (Layer& layer : layers) {
@@ -105,6 +156,7 @@ void merge_products(const FusionContext& context, std::vector<Layer>& layers,
   }
   for (auto& entry : groups) {
     std::vector<Layer*>& group = entry.second;
+    fuse_gates(context, group);
     std::set<TensorId> plain;
     for (const Layer* layer : group) {
       if (has_only_bias(*layer)) plain.insert(layer->output);

@@ -10,7 +10,7 @@ namespace hone {
 
 /// `layers` is in running order, and a merged one takes the place of its first part.
 /// `without_activation` makes a layer again, and leaves the nodes of its activation free.
-void merge_products(const FusionContext& context, std::vector<Layer>& layers,
+void merge_products(FusionContext& context, std::vector<Layer>& layers,
                     const std::function<Layer(const Layer&)>& without_activation);
 
 }  // namespace hone

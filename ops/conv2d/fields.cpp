@@ -77,6 +77,7 @@ Conv2d::Conv2d(const ConvShape& given_shape, LinearFields given_fields)
       "the multiply-adds are",
       {shape.n, std::max(height, shape.h), std::max(width, shape.w), shape.k, reduction_length()},
       kMaxMultiplyAdds);
+  if (has_step(StepKind::kGate)) bad_input("only a dense layer takes a gate");
   make_canonical(*this, shape.c, shape.k);
 }
 

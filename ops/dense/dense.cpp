@@ -47,7 +47,27 @@ Dense::Dense(const DenseShape& given_shape, LinearFields given_fields)
   if (shape.input_broadcast && shape.weights_broadcast) {
     bad_input("only one operand may be broadcast");
   }
-  make_canonical(*this, input_channels(), shape.n);
+  make_canonical(*this, input_channels(), columns());
+  if (has_step(StepKind::kGate)) check_gate();
+}
+
+void Dense::check_gate() const {
+  const auto is_activation = [](const EpilogueStep& step) {
+    return step.kind >= StepKind::kRelu && step.kind < StepKind::kGate;
+  };
+  const auto first = epilogue.begin() + (epilogue.front().kind == StepKind::kBias ? 1 : 0);
+  if (epilogue.back().kind != StepKind::kGate ||
+      !std::all_of(first, epilogue.end() - 1, is_activation)) {
+    bad_input("a gate comes last, after a bias and then activations, as in bias+silu+gate");
+  }
+  if (shape.n % kGateColumns != 0) {
+    bad_input("with a gate, n is {}; it must be a multiple of {}", shape.n, kGateColumns);
+  }
+  if (shape.batch != 1 || shape.weights_kn || !constant_weights || output_pitch != 0 ||
+      precision == Precision::kInt8) {
+    bad_input(
+        "a gate needs batch=1, floats, constant weights in the order nk, and no output_pitch");
+  }
 }
 
 void Dense::write(FieldWriter& writer) const {
@@ -79,18 +99,18 @@ Workload Dense::resized(std::span<const int64_t> values) const {
 }
 
 Parameter Dense::lay_out(Buffer buffer, int64_t pitch) const {
-  const auto matrices = [&](bool broadcast, int64_t rows, int64_t columns) {
+  const auto matrices = [&](bool broadcast, int64_t rows, int64_t length) {
     const int64_t batch = broadcast ? 1 : shape.batch;
     return Parameter{
-        .shape = {batch, rows, columns},
-        .strides = Parameter::contiguous_strides({batch, rows, std::max(columns, pitch)})};
+        .shape = {batch, rows, length},
+        .strides = Parameter::contiguous_strides({batch, rows, std::max(length, pitch)})};
   };
   if (buffer == kInput) return matrices(shape.input_broadcast, input_rows(), input_channels());
   if (buffer == kWeights) {
     return shape.weights_kn ? matrices(shape.weights_broadcast, shape.k, shape.n)
                             : matrices(shape.weights_broadcast, shape.n, shape.k);
   }
-  Parameter output = matrices(false, shape.m, shape.n);
+  Parameter output = matrices(false, shape.m, columns());
   output.axis_names = {"batch", "m", "n"};
   return output;
 }
@@ -98,7 +118,7 @@ Parameter Dense::lay_out(Buffer buffer, int64_t pitch) const {
 portable::LinearJob Dense::geometry() const {
   const int64_t pitch = std::max(input_pitch, input_channels());
   return {.images = shape.batch,
-          .channels = shape.n,
+          .channels = columns(),
           .group_channels = shape.n,
           .depth = shape.k,
           .y = {shape.m, shape.m, 1, 1, 0, 1, shape.input_km ? 1 : pitch},

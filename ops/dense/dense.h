@@ -15,6 +15,9 @@ struct DenseShape {
   bool operator==(const DenseShape&) const = default;
 };
 
+/// With a gate, n is a multiple of this.
+inline constexpr int64_t kGateColumns = 16;
+
 class Dense final : public Linear {
  public:
   static OperatorType type();
@@ -35,9 +38,13 @@ class Dense final : public Linear {
   int64_t output_rows() const override { return shape.batch * shape.m; }
   int64_t reduction_length() const override { return shape.k; }
 
+  /// Of the output: n, or half as many with a gate.
+  int64_t columns() const { return has_step(StepKind::kGate) ? shape.n / 2 : shape.n; }
+
   DenseShape shape;
 
  private:
+  void check_gate() const;
   int64_t input_rows() const { return shape.input_km ? shape.k : shape.m; }
 
   Parameter lay_out(Buffer buffer, int64_t pitch) const override;

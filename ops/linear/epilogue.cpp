@@ -11,7 +11,7 @@ namespace {
 
 constexpr auto kStepNames = std::to_array<std::string_view>(
     {"bias", "scale", "residual", "relu", "leaky_relu", "clip", "tanh", "sigmoid", "silu",
-     "hard_swish", "gelu", "gelu_tanh", "mish"});
+     "hard_swish", "gelu", "gelu_tanh", "mish", "gate"});
 
 EpilogueStep parse_step(std::string_view text) {
   const auto pieces = split(text, ":");
@@ -50,6 +50,14 @@ void make_canonical(EpilogueSteps& epilogue) {
       bad_input("clip needs a lower bound below its upper bound, not {} and {}", step.a, step.b);
     }
   }
+}
+
+double greatest_gain(const EpilogueSteps& epilogue) {
+  double gain = 1;
+  for (const EpilogueStep& step : epilogue) {
+    if (step.kind == StepKind::kLeakyRelu) gain *= std::max(1.0F, std::abs(step.a));
+  }
+  return gain;
 }
 
 EpilogueSteps parse_epilogue(std::string_view text) {

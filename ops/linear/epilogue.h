@@ -21,6 +21,7 @@ enum class StepKind {
   kGelu,
   kGeluTanh,
   kMish,
+  kGate,  ///< v * the sum, with its bias, that lies half of the channels further on.
 };
 
 struct EpilogueStep {
@@ -35,6 +36,9 @@ inline constexpr size_t kMaxEpilogueSteps = 8;
 
 /// Clears the parameters that a step does not use. Throws kBadInput for an impossible epilogue.
 void make_canonical(EpilogueSteps& epilogue);
+
+/// How much it can magnify an error, beyond the little that every bound allows for.
+double greatest_gain(const EpilogueSteps& epilogue);
 
 /// Such as "bias+leaky_relu:0.1", or "none".
 EpilogueSteps parse_epilogue(std::string_view text);

@@ -26,6 +26,7 @@ class Linear : public Operator, public LinearFields {
 
   /// For a dense layer, the length of a stored row.
   virtual int64_t input_channels() const = 0;
+  /// Those that are summed. A gate makes one of each two.
   virtual int64_t output_channels() const = 0;
   /// Output positions: the output has this many times output_channels() elements.
   virtual int64_t output_rows() const = 0;

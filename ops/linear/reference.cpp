@@ -6,13 +6,13 @@
 
 namespace hone {
 
-static_assert(static_cast<int>(portable::Step::kMish) == static_cast<int>(StepKind::kMish));
+static_assert(static_cast<int>(portable::Step::kGate) == static_cast<int>(StepKind::kGate));
 static_assert(std::extent_v<decltype(portable::LinearJob::steps)> == kMaxEpilogueSteps);
 static_assert(portable::LinearJob::kQuantisation == static_cast<int>(Linear::kQuantisation));
 
 const ReferenceCode& Linear::reference_code() {
-  static const ReferenceCode code =
-      ReferenceCode::of<portable::LinearJob>("LinearJob", reference_file("linear/reference.h"));
+  static const std::string source = reference_with_activations("linear/reference.h");
+  static const ReferenceCode code = ReferenceCode::of<portable::LinearJob>("LinearJob", source);
   return code;
 }
 

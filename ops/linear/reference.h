@@ -3,24 +3,9 @@
 #pragma once
 #include "workload/portable/values.h"
 #endif
+#include "ops/linear/activations.h"
 
 namespace hone::portable {
-
-enum class Step {
-  kBias,
-  kScale,
-  kResidual,
-  kRelu,
-  kLeakyRelu,
-  kClip,
-  kTanh,
-  kSigmoid,
-  kSilu,
-  kHardSwish,
-  kGelu,
-  kGeluTanh,
-  kMish,
-};
 
 struct Axis {
   Index input_size, output_size, taps, stride, pad, dilation;
@@ -43,7 +28,7 @@ struct LinearJob {
   /// The words of the quantisation buffer.
   enum { kInputZero, kOutputZero, kResidualZero, kOutputScale, kResidualScale };
 
-  Index images, channels;
+  Index images, channels;  ///< Of the output. With a gate, the weights have twice the channels.
   Index group_channels, depth;  ///< Output and input channels of a group.
   Axis y, x;
   Index input_image_step, input_depth_step;
@@ -53,10 +38,7 @@ struct LinearJob {
   Type input_type, weights_type, output_type;
   int lanes;  ///< Neighbouring threads that share an output, so that their loads are neighbours
               ///< too.
-  struct {
-    Step kind;
-    float a, b;
-  } steps[8];
+  StepWithValues steps[8];
 };
 
 struct Place {
@@ -142,40 +124,19 @@ HONE_PORTABLE double partial_sum(const LinearJob& job, const Buffers& buffers, c
   }
 }
 
-/// NaN passes, as it would not through fmin and fmax.
-HONE_PORTABLE double clamped(double value, double low, double high) {
-  if (value < low) return low;
-  return value > high ? high : value;
+/// Where the sum lies that a gate multiplies this one by.
+HONE_PORTABLE Place partner_of(const LinearJob& job, Place place) {
+  place.channel += job.channels;
+  return place;
 }
 
-HONE_PORTABLE double activate(Step kind, double v, double a, double b) {
-  switch (kind) {
-    case Step::kRelu:
-      return v < 0 ? 0 : v;
-    case Step::kLeakyRelu:
-      return v < 0 ? a * v : v;
-    case Step::kClip:
-      return clamped(v, a, b);
-    case Step::kTanh:
-      return tanh(v);
-    case Step::kSigmoid:
-      return 1 / (1 + exp(-v));
-    case Step::kSilu:
-      return v / (1 + exp(-v));
-    case Step::kHardSwish:
-      return v * clamped(v + 3, 0, 6) / 6;
-    case Step::kGelu:
-      return v / 2 * (1 + erf(v * 0.7071067811865476));
-    case Step::kGeluTanh:
-      return v / 2 * (1 + tanh(0.7978845608028654 * (v + 0.044715 * v * v * v)));
-    default:
-      return v * tanh(log1p(exp(v)));
-  }
+HONE_PORTABLE bool has_gate(const LinearJob& job) {
+  return job.step_count > 0 && job.steps[job.step_count - 1].kind == Step::kGate;
 }
 
 /// Takes a whole sum through the epilogue, and stores it.
 HONE_PORTABLE void finish_output(const LinearJob& job, const Buffers& buffers, const Place& place,
-                                 double value) {
+                                 double value, double partner) {
   const Index pixels = job.y.output_size * job.x.output_size;
   const Index pixel = place.y * job.x.output_size + place.x;
   const Index index = job.channels_first_output != 0
@@ -204,6 +165,9 @@ HONE_PORTABLE void finish_output(const LinearJob& job, const Buffers& buffers, c
       value += byte_output ? (residual - at<int>(scalars, LinearJob::kResidualZero)) *
                                  at<float>(scalars, LinearJob::kResidualScale)
                            : residual;
+    } else if (kind == Step::kGate) {
+      const Word bias = buffers.at[LinearJob::kBias];
+      value *= partner + (bias == 0 ? 0 : at<float>(bias, place.channel + job.channels));
     } else {
       value = activate(kind, value, job.steps[i].a, job.steps[i].b);
     }
@@ -224,15 +188,21 @@ HONE_PORTABLE void compute(const LinearJob& job, const Buffers& buffers) {
   for (Index warp = thread_number() - lane; warp < outputs * lanes; warp += thread_count()) {
     const Index number = (warp + lane) / lanes;
     const Place place = place_of(job, number);
-    const double part =
-        number < outputs ? partial_sum(job, buffers, place, lane % lanes, lanes) : 0.0;
-    const double sum = sum_over_lanes(part, lanes);
-    if (number < outputs && lane % lanes == 0) finish_output(job, buffers, place, sum);
+    double sums[2] = {};
+#pragma unroll 1
+    for (int i = 0; i < (has_gate(job) ? 2 : 1); ++i) {
+      const Place summed = i == 0 ? place : partner_of(job, place);
+      const double part =
+          number < outputs ? partial_sum(job, buffers, summed, lane % lanes, lanes) : 0.0;
+      sums[i] = sum_over_lanes(part, lanes);
+    }
+    if (number < outputs && lane % lanes == 0) finish_output(job, buffers, place, sums[0], sums[1]);
   }
 #else
   for (Index first = 0; first < outputs; first += job.channels) {
     for (Place place = place_of(job, first); place.channel < job.channels; ++place.channel) {
-      finish_output(job, buffers, place, partial_sum(job, buffers, place, 0, 1));
+      finish_output(job, buffers, place, partial_sum(job, buffers, place, 0, 1),
+                    has_gate(job) ? partial_sum(job, buffers, partner_of(job, place), 0, 1) : 0);
     }
   }
 #endif

@@ -25,15 +25,6 @@ double arithmetic_noise(const Linear& workload) {
   }
 }
 
-/// How much the epilogue can magnify an error, beyond the little that every bound allows for.
-double epilogue_gain(const Linear& workload) {
-  double gain = 1;
-  for (const EpilogueStep& step : workload.epilogue) {
-    if (step.kind == StepKind::kLeakyRelu) gain *= std::max(1.0F, std::abs(step.a));
-  }
-  return gain;
-}
-
 /// Smooth activations may use tanh.approx wherever the arithmetic is short of fp32.
 double approximation_error(const Linear& workload) {
   const bool smooth = std::ranges::any_of(
@@ -49,10 +40,12 @@ Bounds bounds_for(const Linear& workload, const LinearInputs& inputs, bool exact
     // Exact inputs make many ties, which may round either way.
     return {.absolute = 1, .noise = 1, .least_size = 1, .counts_steps = !exact};
   }
-  const double gain = epilogue_gain(workload);
+  // A gate multiplies each sum's error by the other sum, which is seldom past four times its size.
+  const bool is_gated = workload.has_step(StepKind::kGate);
+  const double gain = greatest_gain(workload.epilogue) * (is_gated ? 4 * inputs.sum_size : 1);
   Bounds bounds =
       Bounds::of_floats(workload.output_type, arithmetic_noise(workload), inputs.sum_size * gain);
-  if (exact) {
+  if (exact && !is_gated) {
     const double approximation = approximation_error(workload);
     bounds.absolute = std::min(bounds.absolute, 0.3 * inputs.term_size * gain + approximation);
     bounds.relative = 1e-5 + 2 * bounds.rounding + approximation;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "common/arithmetic.h"
 #include "ops/linear/reference.h"
 #include "ops/linear/testing.h"
 
@@ -30,7 +31,7 @@ void add_non_finite_values(const Linear& workload, const portable::LinearJob& jo
         value);
   };
   // At the edges of the image and of a group, where a kernel that reads too far meets them.
-  const int64_t groups = job.channels / job.group_channels;
+  const int64_t groups = ceil_div(job.channels, job.group_channels);
   add_input(0, 0, NonFinite::kInfinity);
   add_input(2, groups * job.depth - 1, NonFinite::kMinusInfinity);
   add_input(1, groups / 2 * job.depth, NonFinite::kNan);

@@ -70,16 +70,17 @@ class CpuTemplate final : public Template {
                                 {"TILE_ROWS", knob(config, "tile_rows")},
                                 {"TILE_VECTORS", knob(config, "tile_vectors")},
                                 {"BAND_TILES", knob(config, "band_tiles")}};
-    Recipe recipe{.kind = RecipeKind::kCpu,
-                  .workload = to_text(workload),
-                  .target = cpu_target(device),
-                  .source = fmt::format(
-                      "{}\nusing Index = long long;\n{}{}{}\n{}", kernel_file("device/steps.cuh"),
-                      problem_constants(problem), epilogue_constants(problem),
-                      parameter_constants(parameters), kernel_file("cpu/kernel.inc")),
-                  .compile_flags = vector_flags(device),
-                  .alignment_bytes = 4,
-                  .arithmetic = "fp32"};
+    Recipe recipe{
+        .kind = RecipeKind::kCpu,
+        .workload = to_text(workload),
+        .target = cpu_target(device),
+        .source = fmt::format("{}\nusing Index = long long;\n{}{}{}\n{}\n{}",
+                              kernel_file("device/steps.cuh"), problem_constants(problem),
+                              epilogue_constants(problem.epilogue), parameter_constants(parameters),
+                              kernel_file("cpu/steps.inc"), kernel_file("cpu/kernel.inc")),
+        .compile_flags = vector_flags(device),
+        .alignment_bytes = 4,
+        .arithmetic = "fp32"};
     const bool once = problem.constant_weights;
     const std::vector<Argument> arguments{Linear::kInput,
                                           Linear::kWeights,
@@ -100,7 +101,7 @@ class CpuTemplate final : public Template {
   static int64_t lanes(const Device& device) { return device.vector_bytes / 4; }
 
   std::string hash_ = hash_of_files(std::to_array<std::string_view>(
-      {"cpu/kernel.inc", "cpu/cpu_template.cpp", "cpu/processor.cpp"}));
+      {"cpu/steps.inc", "cpu/kernel.inc", "cpu/cpu_template.cpp", "cpu/processor.cpp"}));
 };
 
 }  // namespace

@@ -17,6 +17,9 @@ static Operands bind(void* const* addresses) {
   return {at[0], at[1], at[2], at[3], at[4], at[5], at[6]};
 }
 
+/// With a gate, each is followed by the channel that it multiplies.
+static Index stored_channel(Index k) { return HAS_GATE ? k % 2 * (K / 2) + k / 2 : k; }
+
 static float* panel_at(const Operands& operands, Index group, Index panel) {
   return operands.panels + (group % WEIGHT_GROUPS * PANELS + panel) * TAPS * C * PANEL;
 }
@@ -30,31 +33,6 @@ static Index source_of(Index output, Index tap, Index stride, Index dilation, In
     at = at % stride == 0 ? at / stride : -1;
   }
   return at >= 0 && at < size ? at : -1;
-}
-
-template <int INDEX = 0>
-static float apply_steps(float value, const Operands& operands, Index channel, Index residual) {
-  constexpr Step STEP = EPILOGUE[INDEX];
-  if (STEP.kind == BIAS) value += operands.bias[channel];
-  if (STEP.kind == SCALE) value *= operands.scale[channel];
-  if (STEP.kind == RESIDUAL) value += operands.residual[residual];
-  if (STEP.kind == AT_LEAST) value = value < STEP.value ? STEP.value : value;
-  if (STEP.kind == AT_MOST) value = value > STEP.value ? STEP.value : value;
-  if (STEP.kind == LEAKY_RELU) value *= value < 0 ? STEP.value : 1;
-  if (STEP.kind == TANH) value = __builtin_tanhf(value);
-  if (STEP.kind == SIGMOID) value = 1 / (1 + __builtin_expf(-value));
-  if (STEP.kind == SILU) value /= 1 + __builtin_expf(-value);
-  if (STEP.kind == HARD_SWISH) value *= value < -3 ? 0 : value > 3 ? 1 : value / 6 + 0.5f;
-  if (STEP.kind == GELU) value *= 0.5f + 0.5f * __builtin_erff(value * 0.70710678f);
-  if (STEP.kind == GELU_TANH) {
-    value *= 0.5f + 0.5f * __builtin_tanhf(value * (0.79788456f + 0.035677408f * value * value));
-  }
-  if (STEP.kind == MISH) value *= __builtin_tanhf(__builtin_log1pf(__builtin_expf(value)));
-  if constexpr (STEP.kind == END) {
-    return value;
-  } else {
-    return apply_steps<INDEX + 1>(value, operands, channel, residual);
-  }
 }
 
 static void multiply(const Operands& operands, Index group, Index panel, Index first_row,
@@ -95,10 +73,12 @@ static void compute_tile(const Operands& operands, Index group, Index panel, Ind
     const Index image = row / (P * Q), pixel = row % (P * Q), first = panel * PANEL;
     const float* row_sums = reinterpret_cast<const float*>(sums[row - first_row]);
     const Index last = first + PANEL < K ? first + PANEL : K;
-    for (Index k = first; k < last; ++k) {
-      operands.output[group * Y_GROUP + image * Y_IMAGE + pixel * Y_PIXEL + k * Y_CHANNEL] =
-          apply_steps(row_sums[k - first], operands, group * CHANNELS_PER_GROUP + k,
-                      group * Z_GROUP + image * Z_IMAGE + pixel * Z_PIXEL + k * Z_CHANNEL);
+    for (Index i = first; i < last; i += HAS_GATE ? 2 : 1) {
+      const Index k = stored_channel(i);
+      float value = apply_steps(row_sums[i - first], operands, group * CHANNELS_PER_GROUP + k,
+                                group * Z_GROUP + image * Z_IMAGE + pixel * Z_PIXEL + k * Z_CHANNEL);
+      if (HAS_GATE) value *= row_sums[i - first + 1] + (HAS_BIAS ? operands.bias[K / 2 + k] : 0);
+      operands.output[group * Y_GROUP + image * Y_IMAGE + pixel * Y_PIXEL + k * Y_CHANNEL] = value;
     }
   }
 }
@@ -110,7 +90,7 @@ extern "C" void hone_pack(void* const* addresses) {
       float* column = panel_at(operands, group, k / PANEL) + k % PANEL;
       for (Index term = 0; term < TAPS * C; ++term) {
         const Index from =
-            group * W_GROUP + k * W_IMAGE + term / C * W_PIXEL + term % C * W_CHANNEL;
+            group * W_GROUP + stored_channel(k) * W_IMAGE + term / C * W_PIXEL + term % C * W_CHANNEL;
         column[term * PANEL] = k < K ? operands.weights[from] : 0;
       }
     }

@@ -8,6 +8,9 @@ constexpr Index TAPS = TAPS_Y * TAPS_X, TERMS = TAPS * C;
 constexpr Index ROWS_Y = ceil_div(P, PHASES_Y), ROWS_X = ceil_div(Q, PHASES_X);
 constexpr Index ROWS = N * ROWS_Y * ROWS_X;
 constexpr bool INTEGER = SAME<Sum, int>;
+// An f32 output of strict or integer sums gets library functions. All others are rounded far more
+// coarsely than the hardware's approximations are.
+constexpr bool PRECISE = STRICT || (INTEGER && SAME<Output, float>);
 
 // Of values that are never negative; unsigned division by a constant is the cheaper one.
 HONE_INLINE Index quotient(Index value, Index divisor) {
@@ -127,8 +130,21 @@ HONE_INLINE Source input_source(const Slice& slice, const Position& at, const Te
   return {input_offset(slice.group, at.image, y, x, term.c), present};
 }
 
+// With a gate, a kernel takes the channels in an order of its own: eight gates, and then the eight
+// that they multiply. One thread then has both sums, in each layout that tensor cores give.
+constexpr int GATE_RUN = 8;
+HONE_INLINE bool is_gate(Index channel) { return (channel & GATE_RUN) == 0; }
+HONE_INLINE Index output_channel(Index channel) {
+  return HAS_GATE ? quotient(channel, 2 * GATE_RUN) * GATE_RUN + modulo(channel, GATE_RUN)
+                  : channel;
+}
+/// Its place in the weights and the bias.
+HONE_INLINE Index stored_channel(Index channel) {
+  return output_channel(channel) + (HAS_GATE && !is_gate(channel) ? K / 2 : 0);
+}
+
 HONE_INLINE Index weight_offset(Index group, Index channel, Index tap, Index c) {
-  return group * W_GROUP + channel * W_IMAGE + tap * W_PIXEL + c * W_CHANNEL;
+  return group * W_GROUP + stored_channel(channel) * W_IMAGE + tap * W_PIXEL + c * W_CHANNEL;
 }
 
 HONE_INLINE Source weight_source(const Slice& slice, Index channel, const Term& term) {
@@ -138,7 +154,7 @@ HONE_INLINE Source weight_source(const Slice& slice, Index channel, const Term& 
 
 /// The index of an output channel in the bias and the other per-channel arrays.
 HONE_INLINE Index channel_index(Index group, Index channel) {
-  return group * CHANNELS_PER_GROUP + channel;
+  return group * CHANNELS_PER_GROUP + stored_channel(channel);
 }
 
 HONE_INLINE int weights_zero_of(const Operands& operands, Index group, Index channel) {

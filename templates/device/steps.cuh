@@ -13,6 +13,7 @@ enum StepKind {
   GELU,
   GELU_TANH,
   MISH,
+  GATE,
   END
 };
 struct Step {

@@ -17,6 +17,7 @@ int64_t gemv_piece(const Problem& problem) {
 Objection GemvPlan::why_not_applicable(const Problem& problem, const Device& device) {
   if (auto objection = needs_gpu(device, 61)) return objection;
   if (!problem.is_matrix() || problem.rows() > 4) return "it is for matrices of at most 4 rows";
+  if (problem.gated()) return "it takes no gate";
   if (problem.weights.channel != 1) return "it needs weights stored by output channel";
   if (problem.input.channel != 1) return "it needs an input stored by row";
   return std::nullopt;

@@ -29,6 +29,15 @@ struct TileOutput {
     table.read(column, terms);
     return finish(operands, exact, terms, residual);
   }
+
+  /// Likewise, where `column` is that of the gates.
+  template <int COUNT>
+  HONE_INLINE Pack<Output, COUNT> gated(const Sum* gates, const Sum* partners, int column) const {
+    ChannelTerms terms[COUNT], partner_terms[COUNT];
+    table.read(column, terms);
+    table.read(column + GATE_RUN, partner_terms);
+    return finish_gated(gates, partners, terms, partner_terms);
+  }
 };
 
 /// With STREAM, the residual leaves the L2 cache to the output, which the next layer will read.
@@ -47,9 +56,9 @@ HONE_INLINE int first_line(int warp, int repeat) {
 }
 
 /// A thread's part of one block. Loads come before stores in separate calls, so that a batch of
-/// blocks waits for memory once.
+/// blocks waits for memory once. Only a swapped tile may have gates: they are the first two sums.
 class Quad {
-  static constexpr int COUNT = 4 / PAIR;
+  static constexpr int COUNT = HAS_GATE ? 2 : 4 / PAIR;
 
  public:
   HONE_INLINE void open(const TileOutput& out, int warp, int block, bool wanted) {
@@ -68,7 +77,11 @@ class Quad {
   HONE_INLINE void compute(const TileOutput& out, const Sum* sums) {
 #pragma unroll
     for (int i = 0; i < COUNT; ++i) {
-      values_[i] = out.outputs(sums + i * PAIR, positions_[i], columns_[i], values_[i]);
+      if constexpr (HAS_GATE) {
+        values_[i] = out.gated<PAIR>(sums + i, sums + i + 2, columns_[i]);
+      } else {
+        values_[i] = out.outputs(sums + i * PAIR, positions_[i], columns_[i], values_[i]);
+      }
     }
   }
   HONE_INLINE void store(const TileOutput& out) const {

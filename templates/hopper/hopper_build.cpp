@@ -58,18 +58,28 @@ std::vector<TensorMap> HopperPlan::tensor_maps(const Problem& problem, int64_t p
     }
   }
   const MapAxis groups{problem.groups, w.group * bytes, 1};
+  const MapAxis all_parts{parts(), parts() > 1 ? part_bytes : 0, 1};
+  const int64_t line_bytes = w.image * bytes, run = kGateColumns / 2;
   const TensorMap weights =
-      weights_span() > 0 ? tensor_map(w, false, problem.k, weights_span(),
-                                      {{problem.c, w.channel * bytes, row_bytes_ / bytes}, groups})
-                         : tensor_map(w, rounds, problem.c, row_bytes_,
-                                      {{problem.k, w.image * bytes, tile_n_ / multicast_},
-                                       {problem.r * problem.s, w.pixel * bytes, 1},
-                                       groups,
-                                       {parts(), parts() > 1 ? part_bytes : 0, 1}});
+      problem.gated()
+          ? tensor_map(
+                w, rounds, problem.c, row_bytes_,
+                {{run, line_bytes, run},
+                 {2, problem.k / 2 * line_bytes, 2},
+                 {problem.k / kGateColumns, run * line_bytes, tile_n_ / multicast_ / kGateColumns},
+                 all_parts})
+      : weights_span() > 0
+          ? tensor_map(w, false, problem.k, weights_span(),
+                       {{problem.c, w.channel * bytes, row_bytes_ / bytes}, groups})
+          : tensor_map(w, rounds, problem.c, row_bytes_,
+                       {{problem.k, w.image * bytes, tile_n_ / multicast_},
+                        {problem.r * problem.s, w.pixel * bytes, 1},
+                        groups,
+                        all_parts});
   if (store_ != kStagedTma) return {input, weights, weights};  // The third is then unused.
   const int64_t row_stride = problem.p * problem.q == 1 ? y.image : y.pixel;
   return {input, weights,
-          tensor_map(y, false, problem.k, slot_row_bytes(),
+          tensor_map(y, false, problem.gated() ? problem.k / 2 : problem.k, slot_row_bytes(),
                      {{problem.rows(), row_stride * y.bytes(), turns_outputs() ? 8 : 16},
                       {problem.groups, y.group * y.bytes(), 1}})};
 }

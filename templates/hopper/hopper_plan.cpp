@@ -138,7 +138,7 @@ void HopperPlan::plan_shared_memory() {
   const int64_t x_loads =
       turns *
       std::min(steps_ / taps, ceil_div(steps + (chunks_ % split_ == 0 ? 0 : taps - 1), taps));
-  const int64_t pieces = 32 * sums() * problem_.output.bytes() / (16 * slot_row_bytes());
+  const int64_t pieces = 32 * sums() * row_output_bytes() / (16 * tile_n_ * slot_row_bytes());
   if (turns_outputs()) {
     slots_ = 1;
   } else if (store_ != kDirect) {
@@ -176,7 +176,7 @@ int64_t HopperPlan::slots_bytes() const {
 }
 
 int64_t HopperPlan::slot_row_bytes() const {
-  const int64_t bits = tile_n_ * problem_.output.bytes() | 128;
+  const int64_t bits = row_output_bytes() | 128;
   return std::max<int64_t>(bits & -bits, 32);
 }
 
@@ -240,7 +240,16 @@ Objection HopperPlan::shape_objection() const {
   if (swap_ && !has_few_rows(problem_) && (tile_m_ % 64 == 0 || split_ > 1 || halo_)) {
     return "so many rows are swapped only to fill the device";
   }
-  return store_objection();
+  return problem_.gated() ? gate_objection() : store_objection();
+}
+
+Objection HopperPlan::gate_objection() const {
+  if (tile_n_ % (kGateColumns * multicast_) != 0) return "a load must hold its gates' partners";
+  if (swap_) return store_ == kDirect ? Objection() : "swapped gates are stored directly";
+  if (store_ != kStagedTma || split_ > 1 || row_output_bytes() % 32 != 0) {
+    return "gates are staged for TMA, in whole tiles with rows of a multiple of 32 bytes";
+  }
+  return std::nullopt;
 }
 
 Objection HopperPlan::store_objection() const {

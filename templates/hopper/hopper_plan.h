@@ -51,6 +51,7 @@ class HopperPlan {
   Objection shape_objection() const;
   Objection schedule_objection() const;
   Objection store_objection() const;
+  Objection gate_objection() const;
 
   int64_t parts() const { return problem_.strict() ? 2 : 1; }
   int64_t mma_m() const { return swap_ ? tile_n_ : tile_m_; }
@@ -71,6 +72,10 @@ class HopperPlan {
   int64_t threads() const { return 128 * consumers() + (claimed_registers() > 0 ? 128 : 64); }
   /// The widest aligned access to the output and the residual.
   int64_t vector_bytes() const { return problem_.output_vector_width() * problem_.output.bytes(); }
+  /// Of the output, in a tile.
+  int64_t row_output_bytes() const {
+    return (problem_.gated() ? tile_n_ / 2 : tile_n_) * problem_.output.bytes();
+  }
   int64_t slot_row_bytes() const;
   int64_t slots_bytes() const;
   /// Whether the staged writer is the one for swapped tiles.

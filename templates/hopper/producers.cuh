@@ -42,8 +42,12 @@ HONE_INLINE void load_weights(u32 to, u32 barrier, const TensorMap& map, const T
     const int line = MULTICAST > 1 ? cluster_rank() * (TILE_N / MULTICAST) : 0;
 #pragma unroll
     for (int part = 0; part < PARTS; ++part) {
-      load_box<MULTICAST>(to + part * W_PART_BYTES + line * ROW_BYTES, barrier, map, term,
-                          tile.first_channel + line, tap, group, part);
+      const u32 lines = to + part * W_PART_BYTES + line * ROW_BYTES;
+      const int channel = tile.first_channel + line;
+      // A gated layer's map has the runs of both halves, in place of taps and groups.
+      HAS_GATE
+      ? load_box<MULTICAST>(lines, barrier, map, term, 0, 0, channel / (2 * GATE_RUN), part)
+      : load_box<MULTICAST>(lines, barrier, map, term, channel, tap, group, part);
     }
   }
 }

@@ -6,7 +6,8 @@ class StagedWriter {
   static constexpr int SLOT_COLUMNS = SLOT_ROW_BYTES / sizeof(Output);
   static constexpr int SLOT_BYTES = 16 * SLOT_ROW_BYTES,
                        ROW_VECTORS = SLOT_ROW_BYTES / VECTOR_BYTES;
-  static constexpr int LINE_PIECES = TILE_N / SLOT_COLUMNS, PIECES = REPEATS * LINE_PIECES;
+  static constexpr int SLOT_SUMS = HAS_GATE ? 2 * SLOT_COLUMNS : SLOT_COLUMNS;  // Of a row.
+  static constexpr int LINE_PIECES = TILE_N / SLOT_SUMS, PIECES = REPEATS * LINE_PIECES;
   static constexpr int VECTOR = VECTOR_BYTES / sizeof(Output), PAIRS = SLOT_COLUMNS / 4;
   using Pair = Pack<Output, 2>;
 
@@ -34,10 +35,15 @@ class StagedWriter {
       if constexpr (HAS_RESIDUAL) move_pairs<false>(pairs, piece);
 #pragma unroll
       for (int i = 0; i < PAIRS; ++i) {
-        const int column = first_column(piece) + i / 2 * 8;
-        pairs[i] = out.outputs(sums[piece / LINE_PIECES] + column / 2 + i % 2 * 2,
-                               output_position(first_row(out, piece) + i % 2 * 8 + lane_ / 4),
-                               column + lane_ % 4 * 2, pairs[i]);
+        const int column = first_column(piece) + i / 2 * (HAS_GATE ? 16 : 8);
+        const Sum* two = sums[piece / LINE_PIECES] + column / 2 + i % 2 * 2;
+        if constexpr (HAS_GATE) {
+          pairs[i] = out.gated<2>(two, two + 4, column + lane_ % 4 * 2);
+        } else {
+          pairs[i] =
+              out.outputs(two, output_position(first_row(out, piece) + i % 2 * 8 + lane_ / 4),
+                          column + lane_ % 4 * 2, pairs[i]);
+        }
       }
       if constexpr (!HAS_RESIDUAL) wait_for_slots<SLOTS - 1>();
       move_pairs<true>(pairs, piece);
@@ -53,7 +59,7 @@ class StagedWriter {
   }
 
  private:
-  static HONE_INLINE int first_column(int piece) { return piece % LINE_PIECES * SLOT_COLUMNS; }
+  static HONE_INLINE int first_column(int piece) { return piece % LINE_PIECES * SLOT_SUMS; }
   HONE_INLINE int first_row(const TileOutput& out, int piece) const {
     return out.tile.first_row + first_line(warp_, piece / LINE_PIECES);
   }
@@ -102,7 +108,7 @@ class StagedWriter {
     if constexpr (TMA_STORE) {
       if (lane_ != 0) return;
       store_box(shared_address(byte_at(piece, 0, 0)), map_,
-                out.tile.first_channel + first_column(piece), first_row(out, piece),
+                output_channel(out.tile.first_channel + first_column(piece)), first_row(out, piece),
                 out.tile.group);
     } else {
       for_each_vector(out, piece, [&](char* staged, const Position& at, Index channel) {

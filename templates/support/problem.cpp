@@ -57,7 +57,8 @@ void lower_dense(const DenseShape& dense, const LinearFields& workload, Problem&
   problem.c = dense.k;
   problem.k = dense.n;
   set_matrix_strides(problem.input, dense.m, dense.k, workload.input_pitch, dense.input_km);
-  set_matrix_strides(problem.output, dense.m, dense.n, workload.output_pitch, false);
+  set_matrix_strides(problem.output, dense.m, problem.gated() ? dense.n / 2 : dense.n,
+                     workload.output_pitch, false);
   set_matrix_strides(problem.residual, dense.m, dense.n, 0, false);
   set_matrix_strides(problem.weights, dense.n, dense.k, 0, dense.weights_kn);
   std::swap(problem.weights.image, problem.weights.pixel);

@@ -46,6 +46,8 @@ struct Problem {
 
   bool strict() const { return precision == Precision::kFp32; }
   bool integer() const { return precision == Precision::kInt8; }
+  /// The output then has k / 2 channels.
+  bool gated() const { return has_step(StepKind::kGate); }
   bool padded() const { return pad != std::array<int64_t, 4>{}; }
   /// The input is a plain matrix with one row for each output position.
   bool is_matrix() const;

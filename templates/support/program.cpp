@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "common/arithmetic.h"
@@ -74,14 +75,17 @@ std::string problem_constants(const Problem& problem) {
          stride_constants('Y', problem.output) + stride_constants('Z', problem.residual);
 }
 
-std::string epilogue_constants(const Problem& problem) {
+std::string epilogue_constants(const EpilogueSteps& epilogue) {
   std::string steps;
-  for (const EpilogueStep& step : problem.epilogue) steps += steps_text(step);
+  for (const EpilogueStep& step : epilogue) steps += steps_text(step);
+  const auto has = [&](StepKind kind) {
+    return std::ranges::count(epilogue, kind, &EpilogueStep::kind) > 0;
+  };
   return fmt::format(
       "constexpr Step EPILOGUE[] = {{{}{{END, 0}}}};\n"
-      "constexpr bool HAS_BIAS = {}, HAS_SCALE = {}, HAS_RESIDUAL = {};\n",
-      steps, problem.has_step(StepKind::kBias), problem.has_step(StepKind::kScale),
-      problem.has_step(StepKind::kResidual));
+      "constexpr bool HAS_BIAS = {}, HAS_SCALE = {}, HAS_RESIDUAL = {}, HAS_GATE = {};\n",
+      steps, has(StepKind::kBias), has(StepKind::kScale), has(StepKind::kResidual),
+      has(StepKind::kGate));
 }
 
 std::string parameter_constants(const Parameters& parameters) {
@@ -131,9 +135,10 @@ Kernel Program::add_source(const Problem& problem, const KernelSpec& spec) {
   source += fmt::format("\nnamespace {}_parts {{\n", entry);
   for (const auto& [name, text] : macros) source += fmt::format("#define {} {}\n", name, text);
   source += type_aliases(problem) + problem_constants(problem) + mode_constants(problem) +
-            epilogue_constants(problem) + parameter_constants(spec.parameters) +
+            epilogue_constants(problem.epilogue) + parameter_constants(spec.parameters) +
             parameter_constants({{"THREADS", spec.threads}});
-  std::vector<std::string_view> files{"device/problem.cuh", "device/epilogue.cuh"};
+  std::vector<std::string_view> files{"device/problem.cuh", "device/activations.cuh",
+                                      "device/epilogue.cuh"};
   files.insert(files.end(), spec.files.begin(), spec.files.end());
   for (const std::string_view file : files) source += fmt::format("\n{}", kernel_file(file));
   for (const auto& [name, text] : macros) {

@@ -30,7 +30,7 @@ struct KernelSpec {
 /// "constexpr" lines for the extents and strides of a problem, of the type `Index`.
 std::string problem_constants(const Problem& problem);
 /// The array EPILOGUE, which ends with END, and a flag for each step that reads memory.
-std::string epilogue_constants(const Problem& problem);
+std::string epilogue_constants(const EpilogueSteps& epilogue);
 std::string parameter_constants(const Parameters& parameters);
 
 class Program {

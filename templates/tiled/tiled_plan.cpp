@@ -73,6 +73,7 @@ int64_t TiledPlan::registers(const Multiplier& multiplier) const {
 Objection TiledPlan::objection(const Multiplier& multiplier) const {
   const int64_t threads = multiplier.team_threads * teams_;
   if (threads < 64 || threads > 512) return "a block must have 64 to 512 threads";
+  if (problem_.gated() && tile_n % kGateColumns != 0) return "a tile must hold its gates' partners";
   if (teams_ * multiplier.team_bytes > row_bytes_) return "a stage is too short for its teams";
   if (ahead_ > (ahead_ > 3 ? 2 * steps_ - 2 : steps_)) return "it loads further ahead than it sums";
   if (pieces(threads) > 64 || (tile_m + tile_n) * row_bytes_ > 16 * 16 * threads) {

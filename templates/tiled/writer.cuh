@@ -56,7 +56,15 @@ class Writer {
         SPLIT > 1 ? add_parts(turn, sums) : add_teams(turn, sums);
         ChannelTerms terms[VECTOR];
         table.read(column(turn), terms);
-        outputs[i] = finish(operands_, sums, terms, residuals_[i]);
+        if constexpr (!HAS_GATE) {
+          outputs[i] = finish(operands_, sums, terms, residuals_[i]);
+        } else if (is_gate(column(turn))) {
+          Sum partners[VECTOR];
+          SPLIT > 1 ? add_parts(turn, partners, GATE_RUN) : add_teams(turn, partners, GATE_RUN);
+          ChannelTerms partner_terms[VECTOR];
+          table.read(column(turn) + GATE_RUN, partner_terms);
+          outputs[i] = finish_gated(sums, partners, terms, partner_terms);
+        }
       }
 #pragma unroll
       for (int i = 0; i < BATCH; ++i) {
@@ -76,7 +84,7 @@ class Writer {
   }
   HONE_INLINE Position position(int turn) const {
     Position at = Position::at(tile_.slice, tile_.first_row + row(turn));
-    at.valid &= id(turn) < VECTORS;
+    at.valid &= id(turn) < VECTORS && (!HAS_GATE || is_gate(column(turn)));
     return at;
   }
 
@@ -89,11 +97,11 @@ class Writer {
       for (int j = 0; j < VECTOR; ++j) sums[j] = i == 0 ? addend[j] : sums[j] + addend[j];
     }
   }
-  HONE_INLINE void add_teams(int turn, Sum (&sums)[VECTOR]) const {
-    add_up<TEAMS>(sum_at(shared_, 0, row(turn), column(turn)), TILE_M * SUM_PITCH, sums);
+  HONE_INLINE void add_teams(int turn, Sum (&sums)[VECTOR], int further = 0) const {
+    add_up<TEAMS>(sum_at(shared_, 0, row(turn), column(turn) + further), TILE_M * SUM_PITCH, sums);
   }
-  HONE_INLINE void add_parts(int turn, Sum (&sums)[VECTOR]) const {
-    add_up<SPLIT>(parts_ + id(turn) * VECTOR, TILE_M * TILE_N, sums);
+  HONE_INLINE void add_parts(int turn, Sum (&sums)[VECTOR], int further = 0) const {
+    add_up<SPLIT>(parts_ + id(turn) * VECTOR + further, TILE_M * TILE_N, sums);
   }
 
   const Operands& operands_;

@@ -4,7 +4,9 @@
 #include <cstring>
 
 #include "common/error.h"
+#include "ops/norm/norm.h"
 #include "runtime/compiler.h"
+#include "runtime/discovery.h"
 #include "tests/engine/plain_attention.h"
 #include "tests/support/builtin.h"
 
@@ -41,7 +43,8 @@ class PlainCall {
   }
 
   void run() const {
-    const int64_t channels = workload_.output_channels();
+    const bool is_gated = workload_.has_step(StepKind::kGate);
+    const int64_t channels = workload_.output_channels() / (is_gated ? 2 : 1);
     const int64_t pitch = std::max(channels, workload_.output_pitch);
     Array line = Array::zeros(engine::data_type(workload_.output_type), {channels});
     for (int64_t row = 0; row < workload_.output_rows(); ++row) {
@@ -49,7 +52,10 @@ class PlainCall {
         const double sum = dynamic_cast<const Conv2d*>(&workload_) != nullptr
                                ? conv_sum(row, channel)
                                : dense_sum(row, channel);
-        line.set(channel, finished(sum, channel, row * channels + channel));
+        const int64_t partner = channels + channel;
+        const double factor =
+            !is_gated ? 1 : dense_sum(row, partner) + (bias_.empty() ? 0 : bias_[partner]);
+        line.set(channel, finished(sum, channel, row * channels + channel) * factor);
       }
       char* const output = static_cast<char*>(arguments_.at(Linear::kOutput));
       std::ranges::copy(line.bytes, output + row * pitch * element_bytes(workload_.output_type));
@@ -108,7 +114,7 @@ class PlainCall {
         v *= scale_[channel];
       } else if (step.kind == StepKind::kResidual) {
         v += (residual_[at] - scalars_.residual_zero) * scalars_.residual_scale;
-      } else {
+      } else if (step.kind != StepKind::kGate) {
         v = activated(step, v);
       }
     }
@@ -153,6 +159,12 @@ PlainLayers::PlainLayers(const std::vector<Workload>& workloads) : workloads_(wo
 }
 
 Recipe PlainLayers::recipe_for(const Workload& workload) const {
+  if (workload.as<Norm>() != nullptr) {  // The CPU's own kernels take every type.
+    const auto [family, config] = fallback(workload, local_cpu().device);
+    Recipe own = family->recipe(workload, local_cpu().device, config);
+    own.binary = compile(own).binary;
+    return own;
+  }
   Recipe recipe = shared_;
   recipe.workload = to_text(workload);
   Kernel& kernel = recipe.launch.emplace_back();

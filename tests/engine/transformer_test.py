@@ -83,10 +83,10 @@ class Blocks(ModelCase):
             self.assertEqual(len(three) - len(two), 7)
             self.assertEqual(sum("mask=padding" in step[2] for step in two), 2)
 
-    def test_a_decoders_block_takes_two_more_for_its_rotation_and_its_gate(self):
+    def test_a_decoders_block_takes_one_more_for_its_rotation(self):
         for precision in ("fp32", "fp16"):
             two, three = (self.plan(decoder(blocks), precision) for blocks in (2, 3))
-            self.assertEqual(len(three) - len(two), 9)
+            self.assertEqual(len(three) - len(two), 8)
             self.assertEqual(
                 sum("kv_heads=2 q=12 k=12 d=8 mask=causal " in step[2] for step in two), 2
             )

@@ -9,6 +9,7 @@
 #include "graph/fusion/layers.h"
 #include "graph/sources/autotvm.h"
 #include "graph/sources/lines.h"
+#include "ops/norm/norm.h"
 #include "tests/graph/models.h"
 #include "tests/support/builtin.h"
 #include "tests/support/catch.h"
@@ -16,9 +17,11 @@
 namespace hone::test {
 namespace {
 
+/// Of the layers that multiply.
 std::map<std::string, int64_t> flops_by_node(const TaskList& list) {
   std::map<std::string, int64_t> flops;
   for (const Task& task : list.tasks) {
+    if (task.workload.as<Norm>() != nullptr) continue;
     for (const TaskNode& node : task.nodes) flops[node.name] = task.workload.flops();
   }
   return flops;

@@ -145,7 +145,7 @@ TEST_CASE("what only looks like attention stays two products") {
 
 TEST_CASE("products that are asked for in two precisions are not one attention") {
   const std::string model = onnx_model(kHeadInputs, kScores + "m = Identity(s)" + kWeighing);
-  CHECK(import_tasks(model, {.precision_for = {{"y", Precision::kFp16}}}).tasks.size() == 2);
+  CHECK(import_tasks(model, {.precision_for = {{"y", Precision::kFp16}}}).tasks.size() == 3);
   CHECK(import_tasks(model, {.precision_for = {{"y", Precision::kFp32}, {"raw", Precision::kFp32}}})
             .tasks.size() == 1);
 }

@@ -215,7 +215,7 @@ TEST_CASE("a tensor that a later layer starts from is not fused away") {
                               "c = Conv(x, w) u = Transpose<perm = [0,2,3,1]>(c) y = Softmax(u) "
                               "t = Transpose<perm = [0,3,1,2]>(u) d = Conv(t, v)"),
                    {});
-  CHECK(list.tasks.at(0).nodes[0].output.tensor == list.tasks.at(1).nodes[0].input.tensor);
+  CHECK(list.tasks.at(0).nodes[0].output.tensor == list.tasks.at(2).nodes[0].input.tensor);
 }
 
 TEST_CASE("only a Pad of zeros around the image is folded") {

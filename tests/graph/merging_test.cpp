@@ -24,8 +24,16 @@ TEST_CASE("products of one input are one layer, with a part for each") {
   CHECK(node.parts[1].output == BoundTensor{"c", "mn", "", "", "a", 16});
 }
 
-TEST_CASE("a gate leaves its activation to the kernel that multiplies by it") {
-  const TaskList list = products_of("s = Sigmoid(a) g = Mul(a, s) y = Mul(g, b)");
+TEST_CASE("a gate and the product that it multiplies are one layer, in either order") {
+  const TaskList list = products_of("c = Add(a, bias) s = Sigmoid(b) g = Mul(b, s) y = Mul(c, g)");
+  CHECK(workloads_of(list) == Texts{"dense m=5 n=32 k=8 epilogue=bias+silu+gate"});
+  const TaskNode& node = list.tasks[0].nodes.at(0);
+  CHECK((node.output.tensor == "y" && node.parts.at(0).weights.tensor == "w"));
+  CHECK(node.parts.at(1).bias == Fold{{FoldOp::kAdd, "bias"}});
+}
+
+TEST_CASE("a gate whose partner others read leaves its activation to the kernel that multiplies") {
+  const TaskList list = products_of("s = Sigmoid(a) g = Mul(a, s) p = Mul(g, b) y = Max(p, b)");
   CHECK(workloads_of(list) == Texts{"dense m=5 n=32 k=8"});
   CHECK(list.tasks[0].nodes.at(0).absorbs == Texts{"b"});
 }

@@ -44,9 +44,13 @@ std::string totals_text(const v1::JobStatus& status) {
                ? ""
                : fmt::format(" ({} of {} tasks)", count, status.tasks_size());
   };
-  std::string text =
-      fmt::format("\nConv and dense total{}: {:.2f} us, {} TFLOP/s\n", share(totals.answered),
-                  totals.latency_us, tflops_cell(totals.flops, totals.latency_us));
+  const bool has_others = std::ranges::any_of(status.tasks(), [](const v1::TaskStatus& task) {
+    const std::string& workload = task.workload();
+    return !workload.starts_with("conv") && !workload.starts_with("dense");
+  });
+  std::string text = fmt::format(
+      "\n{} total{}: {:.2f} us, {} TFLOP/s\n", has_others ? "Tuned layers'" : "Conv and dense",
+      share(totals.answered), totals.latency_us, tflops_cell(totals.flops, totals.latency_us));
   if (!status.conversions().empty()) {
     text += fmt::format("Layout conversions left out: {}\n", fmt::join(status.conversions(), "; "));
   }

@@ -55,6 +55,7 @@ typedef enum hone_buffer {
   HONE_KEY = 13,
   HONE_VALUE = 14,
   HONE_MASK = 15,
+  HONE_SUM = 16,
 } hone_buffer;
 
 typedef enum hone_type {

@@ -12,7 +12,7 @@ namespace hone::python {
 /// By their numbers in hone_buffer, less one, and in hone_type.
 inline constexpr auto kBuffers = std::to_array(
     {"input", "weights", "output", "bias", "scale", "residual", "sum_scale", "weights_zero",
-     "quantisation", "packed", "workspace", "query", "key", "value", "mask"});
+     "quantisation", "packed", "workspace", "query", "key", "value", "mask", "sum"});
 inline constexpr auto kTypes = std::to_array({"bytes", "f32", "f16", "bf16", "i8", "u8", "i32"});
 
 inline nb::tuple tuple_of(const auto* values, size_t count) {

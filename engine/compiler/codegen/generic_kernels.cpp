@@ -20,7 +20,7 @@ Recipe shared_part(const Plan& plan, const Device& device) {
     recipe.kind = RecipeKind::kCpu;
     recipe.compile_flags = {"-O1", "-fno-strict-aliasing", "-fno-math-errno", "-ffp-contract=off",
                             "-w"};
-    recipe.source += engine_file("codegen/kernels/narrow_floats.h");
+    recipe.source += kernel_file("cpu/narrow_floats.inc");
     recipe.source += engine_file("codegen/kernels/cpu.cuh");
   } else {
     recipe.target = fmt::format("sm_{}", device.compute_capability);

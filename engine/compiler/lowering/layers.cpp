@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "engine/compiler/lowering/attention.h"
+#include "engine/compiler/lowering/norms.h"
 #include "graph/model/layer_ops.h"
 #include "graph/shapes/call.h"
 #include "ops/conv2d/conv2d.h"
 #include "ops/dense/dense.h"
+#include "ops/norm/norm.h"
 
 namespace hone::engine {
 namespace {
@@ -23,6 +25,20 @@ std::vector<std::string> parameter_names(const TaskNode& binding) {
   }
   std::erase(names, "");
   return names;
+}
+
+View constant_view(Builder& build, const Value& value, std::string_view name) {
+  if (!build.is_constant(value)) bad_input("\"{}\" must be a constant", name);
+  return *build.stored(value).view();
+}
+
+std::map<std::string, View> parameter_views(Builder& build, const TaskNode& binding,
+                                            const std::function<Value(TensorId)>& value_of) {
+  std::map<std::string, View> views;
+  for (const std::string& name : parameter_names(binding)) {
+    views[name] = constant_view(build, value_of(build.plan.model->find_tensor(name)), name);
+  }
+  return views;
 }
 
 /// The Transpose that takes axes lettered as `from` to `to`. A 1-D convolution lacks some letters.
@@ -76,8 +92,9 @@ class LayerLowering {
   }
 
   std::vector<Value> lower_merged() {
-    const Value output = build_.allocate(StorageKind::kScratch, data_type(workload_.output_type),
-                                         {workload_.output_rows(), workload_.output_channels()});
+    const Value output =
+        build_.allocate(StorageKind::kScratch, data_type(workload_.output_type),
+                        {workload_.output_rows(), layer_.workload.as<Dense>()->columns()});
     add_argument(Linear::kOutput, output, workload_.output_type);
     add_argument(Linear::kInput, value_of_(layer_.input), workload_.input_type);
     std::vector<Value> results;
@@ -85,21 +102,20 @@ class LayerLowering {
       LayerLowering part(build_, layer, value_of_);
       part.add_constants(part.dense_operands().second);
       step_.call.parts.push_back(std::move(part.step_.call));
+      if (layer_.output != kAbsent) continue;
       results.push_back(part.as_modelled(build_.sliced(
           output, 1, layer.binding.output.first_channel, part.workload_.output_channels())));
     }
     add_step();
-    return results;
+    return layer_.output == kAbsent ? results : std::vector{as_modelled(output)};
   }
 
  private:
   void add_constants(const Value& weights) {
     if (workload_.constant_weights) {
-      step_.call.weights = constant_view(weights, binding_.weights.tensor);
+      step_.call.weights = constant_view(build_, weights, binding_.weights.tensor);
     }
-    for (const std::string& name : parameter_names(binding_)) {
-      step_.call.parameters[name] = constant_view(value_of_(model_.find_tensor(name)), name);
-    }
+    step_.call.parameters = parameter_views(build_, binding_, value_of_);
   }
 
   void add_step() {
@@ -219,11 +235,6 @@ class LayerLowering {
     step_.storages.push_back(view.storage);
   }
 
-  View constant_view(const Value& value, std::string_view name) {
-    if (!build_.is_constant(value)) bad_input("\"{}\" must be a constant", name);
-    return *build_.stored(value).view();
-  }
-
   Builder& build_;
   const Model& model_;
   const Layer& layer_;
@@ -253,6 +264,11 @@ std::vector<Value> lower_layer(Builder& build, const Layer& layer,
                                const std::function<Value(TensorId)>& value_of,
                                const std::optional<Value>& place) {
   if (layer.is_attention()) return {lower_attention(build, layer, value_of)};
+  if (layer.workload.as<Norm>() != nullptr) {
+    return lower_norm(
+        build, {.layer = &layer, .parameters = parameter_views(build, layer.binding, value_of)},
+        value_of);
+  }
   LayerLowering lowering(build, layer, value_of);
   return layer.parts.empty() ? std::vector{lowering.lower(place)} : lowering.lower_merged();
 }

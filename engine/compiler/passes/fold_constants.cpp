@@ -5,20 +5,23 @@
 
 #include "common/error.h"
 #include "ops/linear/linear.h"
+#include "ops/norm/norm.h"
 
 namespace hone::engine {
 namespace {
 
-class Folding {
+/// Works out a binding's lists of steps.
+class ChannelFolds {
  public:
-  Folding(const LayerCall& call, const std::function<Array(const View&)>& read)
-      : binding_(call.layer->binding), workload_(call.layer->linear()) {
+  ChannelFolds(const LayerCall& call, int64_t channels,
+               const std::function<Array(const View&)>& read)
+      : node_(call.layer->binding.name), channels_(channels) {
     for (const auto& [name, view] : call.parameters) parameters_[name] = read(view);
   }
 
   /// A value for each output channel.
   std::vector<double> channel_values(const Fold& fold, double start) const {
-    std::vector<double> values(workload_.output_channels(), start);
+    std::vector<double> values(channels_, start);
     for (const FoldStep& step : fold) {
       for (int64_t channel = 0; channel < std::ssize(values); ++channel) {
         const double operand = parameter(step.tensor, 1, channel);
@@ -36,6 +39,29 @@ class Folding {
     const std::vector<double> values = channel_values(fold, start);
     return Array::of(type, {std::ssize(values)}, {values.begin(), values.end()});
   }
+
+  double parameter(const std::string& name, double if_absent, int64_t channel = 0) const {
+    if (name.empty()) return if_absent;
+    const Array& array = parameters_.at(name);
+    const int64_t size = array.size();
+    if (size == 0 || channels_ % size != 0) {
+      bad_input("\"{}\" has {} values, and \"{}\" has {} channels", name, size, node_, channels_);
+    }
+    return array.get(channel % size);
+  }
+
+ private:
+  const std::string& node_;
+  int64_t channels_;
+  std::map<std::string, Array> parameters_;
+};
+
+class Folding : public ChannelFolds {
+ public:
+  Folding(const LayerCall& call, const std::function<Array(const View&)>& read)
+      : ChannelFolds(call, call.layer->linear().output_channels(), read),
+        binding_(call.layer->binding),
+        workload_(call.layer->linear()) {}
 
   /// A sum times infinity is infinite, where a sum of its terms times infinity would be NaN.
   void check_factors() const {
@@ -96,20 +122,8 @@ class Folding {
         binding_.name);
   }
 
-  double parameter(const std::string& name, double if_absent, int64_t channel = 0) const {
-    if (name.empty()) return if_absent;
-    const Array& array = parameters_.at(name);
-    const int64_t size = array.size();
-    if (size == 0 || workload_.output_channels() % size != 0) {
-      bad_input("\"{}\" has {} values, and \"{}\" has {} channels", name, size, binding_.name,
-                workload_.output_channels());
-    }
-    return array.get(channel % size);
-  }
-
   const TaskNode& binding_;
   const Linear& workload_;
-  std::map<std::string, Array> parameters_;
 };
 
 std::map<Buffer, Array> fold_one_layer(const LayerCall& call,
@@ -139,11 +153,22 @@ std::map<Buffer, Array> fold_one_layer(const LayerCall& call,
   return constants;
 }
 
+std::map<Buffer, Array> fold_norm(const LayerCall& call, const Norm& norm,
+                                  const std::function<Array(const View&)>& read) {
+  const ChannelFolds folds(call, norm.channels, read);
+  const TaskNode& binding = call.layer->binding;
+  std::map<Buffer, Array> constants;
+  if (!binding.bias.empty()) constants[Norm::kBias] = folds.channel_list(binding.bias, 0);
+  if (!binding.scale.empty()) constants[Norm::kScale] = folds.channel_list(binding.scale, 1);
+  return constants;
+}
+
 }  // namespace
 
 std::map<Buffer, Array> fold_constants(const LayerCall& call,
                                        const std::function<Array(const View&)>& read) {
   if (call.layer->is_attention()) return {};
+  if (const Norm* norm = call.layer->workload.as<Norm>()) return fold_norm(call, *norm, read);
   if (call.parts.empty()) return fold_one_layer(call, read);
   // The output's channels are the first axis of the weights and of the bias.
   std::map<Buffer, Array> constants;

@@ -2,6 +2,7 @@
 
 #include "engine/compiler/ir/plan.h"
 #include "ops/linear/linear.h"
+#include "ops/norm/norm.h"
 
 namespace hone::engine {
 
@@ -20,6 +21,9 @@ std::vector<DataType> types_for_layers(const Model& model, const std::vector<Uni
       for (size_t i = 0; i < unit->inputs.size(); ++i) {
         want(unit->inputs[i], i < 3 ? type : DataType::kFloat);
       }
+    } else if (const Norm* norm = layer != nullptr ? layer->workload.as<Norm>() : nullptr) {
+      for (const TensorId id : {layer->input, layer->residual})
+        want(id, data_type(norm->input_type));
     } else if (layer != nullptr) {
       const Linear& workload = layer->linear();
       want(layer->input, data_type(workload.input_type));

@@ -9,12 +9,12 @@ namespace hone::engine {
 
 namespace {
 
-/// The graph's own order, but for the constants that merged products need, which come first.
+/// The graph's own order, but for the constants of layers with several outputs, which come first.
 std::vector<NodeId> running_order(const Model& model) {
   const Graph& graph = model.graph;
   std::vector<TensorId> pending;
   for (const Layer& layer : model.fused.layers) {
-    if (layer.parts.empty()) continue;
+    if (layer.outputs().size() == 1) continue;
     for (const TensorId id : layer_inputs(model, layer)) {
       if (id != kAbsent && model.shaped.info(id).constant) pending.push_back(id);
     }

@@ -169,6 +169,7 @@ void add_attention_layers(FusionContext& context, const std::vector<FoundAttenti
                           std::vector<Layer>& layers) {
   MergedColumns merged;
   for (const Layer& layer : layers) {
+    if (layer.output != kAbsent) continue;
     for (const Layer& part : layer.parts) merged[part.output] = &layer;
   }
   std::vector<Layer> added;

@@ -21,7 +21,7 @@ function jobTiles(job) {
   const left = job.progress >= 0.05 && `about ${duration(job.elapsed_s * (1 / job.progress - 1))} left`;
   return tiles(
     job.state === 'running' && ['Progress', bar(job.progress), left],
-    ['Conv and dense total', microseconds(total.latency_us || null), ofTasks(total.tasks)],
+    ['Tuned layers\' total', microseconds(total.latency_us || null), ofTasks(total.tasks)],
     total.compared_tasks && ["Vendor's total", microseconds(total.vendor_latency_us),
       `${ofTasks(total.compared_tasks)}; ${ratio(total.vendor_latency_us / total.compared_latency_us)} our time`],
     total.compared_tasks && ['Speed-up, geometric mean', speedup(total.mean_speedup),

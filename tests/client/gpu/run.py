@@ -144,8 +144,8 @@ def pin_vendor(service, library, workload):
 def check_coverage(service, tunings):
     templates = service.ask("explain", "--workload", DOOMED, "--device", "cuda", from_file=True)
     names = {each["template"] for each in templates["tasks"][0]["templates"]} - {"cpu"}
-    # tests/engine/gpu_test.py launches the attention families.
-    families = {name for name in names if not name.startswith("attention_")}
+    # tests/engine/gpu_test.py launches the families of attention and of the norms.
+    families = {name for name in names if not name.startswith(("attention_", "norm_"))}
     winners = {tuning.result() for tuning in tunings if not tuning.exception()}
     errors = [str(tuning.exception())[-300:] for tuning in tunings if tuning.exception()]
     assert not errors and families <= winners, f"no winner of {families - winners}: {errors}"

@@ -7,20 +7,22 @@ import argparse
 import os
 import sys
 
-from .trials import GRAPHS_IN_MODEL, attention_graph, describe, random_graph, run_graphs
+from .trials import GRAPHS_IN_MODEL, attention_graph, describe, norm_graph, random_graph, run_graphs
+
+MAKERS = {"operators": random_graph, "attention": attention_graph, "norms": norm_graph}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("tunectl")
 parser.add_argument("--graphs", type=int, default=GRAPHS_IN_MODEL)
 parser.add_argument("--first", type=int, default=0, help="the first graph's seed")
 parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
-parser.add_argument("--attention", action="store_true", help="in place of every operator")
+parser.add_argument("--of", choices=MAKERS, default="operators")
 parser.add_argument("--jobs", type=int, default=os.cpu_count())
 parser.add_argument("--show", type=int, default=10, help="how many wrong graphs to print")
 given = parser.parse_args()
 
 seeds = range(given.first, given.first + given.graphs)
-make = attention_graph if given.attention else random_graph
+make = MAKERS[given.of]
 tally = run_graphs(given.tunectl, seeds, given.device, given.jobs, make)
 for number, (seed, fault) in enumerate(tally.wrong.items()):
     print(f"wrong: {seed}: {fault}")

@@ -19,6 +19,7 @@ from . import compounds, images, indexing, layers  # noqa: F401  They add to MAK
 from .attention import AttentionGraph
 from .graph import LAYERS, Graph, as_model
 from .makers import MAKERS
+from .norms import NormGraph
 from .oracles import Unsettled, schema
 
 GRAPHS_IN_MODEL = 25
@@ -69,6 +70,10 @@ def _first_operators():
 
 def attention_graph(seed, device):
     return AttentionGraph(seed, _opset_of(seed), device != "cpu")
+
+
+def norm_graph(seed, device):
+    return NormGraph(seed, _opset_of(seed), device != "cpu")
 
 
 def random_graph(seed, device):

@@ -1,8 +1,7 @@
-// What the generic kernels need of a CPU. It follows the templates' types.cuh and narrow_floats.h,
-// and gpu.cuh is its twin.
+// What the generic kernels need of a CPU. It follows the templates' types.cuh and
+// narrow_floats.inc, and gpu.cuh is its twin.
 #define HONE_INLINE inline __attribute__((always_inline))
 #define HONE_CONSTANT constexpr
-using namespace hone::engine;
 
 extern "C" {
 float expf(float), expm1f(float), logf(float), log1pf(float), sqrtf(float), tanhf(float);

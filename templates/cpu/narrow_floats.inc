@@ -1,10 +1,5 @@
 // 16-bit floats for the CPU's kernels, rounded to nearest even. Their source has no includes, and
 // not every host compiler has _Float16.
-#ifndef HONE_NARROW_FLOATS_H
-#define HONE_NARROW_FLOATS_H
-
-namespace hone::engine {
-
 inline float float_of_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned bits_of_float(float value) { return __builtin_bit_cast(unsigned, value); }
 
@@ -31,7 +26,3 @@ inline unsigned short to_bf16(float value) {
   const unsigned bits = bits_of_float(value);
   return __builtin_isnan(value) ? 0x7fffU : (bits + 0x7fffU + (bits >> 16 & 1)) >> 16;
 }
-
-}  // namespace hone::engine
-
-#endif

@@ -1,8 +1,9 @@
 // Makes a Template for attention from a plan class. That is as in support/family.h, but it takes an
-// Attention for a Problem, and has `Recipe recipe() const` in place of `build`.
+// Attention for a Problem, and has `Recipe recipe(const AttentionSizes&) const` in place of
+// `build`.
 #pragma once
 
-#include "ops/attention/attention.h"
+#include "templates/attention/constants.h"
 #include "templates/support/family.h"
 
 namespace hone {
@@ -16,6 +17,7 @@ class AttentionFamily final : public Template {
   std::string_view name() const override { return Plan::kName; }
   const std::string& hash() const override { return hash_; }
   int epoch() const override { return 1 + kSharedMends + kAttentionMends + Plan::kMends; }
+  bool takes_ranges() const override { return true; }
 
   Objection why_not_applicable(const Workload& workload, const Device& device) const override {
     const auto* op = workload.as<Attention>();
@@ -34,7 +36,7 @@ class AttentionFamily final : public Template {
   }
   Recipe recipe(const Workload& workload, const Device& device,
                 const Config& config) const override {
-    return Plan(*workload.as<Attention>(), device, config).recipe();
+    return Plan(*workload.as<Attention>(), device, config).recipe(AttentionSizes(workload));
   }
 
  private:

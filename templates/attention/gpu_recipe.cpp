@@ -40,8 +40,10 @@ bool shares_mask_row(const Attention& op, bool mixes_heads) {
   return op.mask_strides.token == 0 && (op.mask_strides.head == 0 || !mixes_heads);
 }
 
-Recipe gpu_attention_recipe(const Attention& op, const Device& device, const KernelSpec& spec) {
-  Recipe recipe{.workload = to_text(op), .arithmetic = tensor_arithmetic(op.precision)};
+Recipe gpu_attention_recipe(const AttentionSizes& at, const Device& device,
+                            const KernelSpec& spec) {
+  const Attention& op = at.op();
+  Recipe recipe{.workload = to_text(at.workload), .arithmetic = tensor_arithmetic(op.precision)};
   std::string& source = Program(recipe, device).recipe().source;
   const std::string entry = fmt::format("hone_{}", spec.name);
   const std::string_view type = to_text(op.element_type());
@@ -52,26 +54,27 @@ Recipe gpu_attention_recipe(const Attention& op, const Device& device, const Ker
   macros.emplace_back("PTX_WEIGHT", "PTX_INPUT");
   for (const auto& [name, text] : macros) source += fmt::format("#define {} {}\n", name, text);
   source += fmt::format("using Input = {};\nusing Weight = Input;\nusing Sum = f32;\n", type);
-  source += attention_constants(op) + parameter_constants(spec.parameters) +
+  Kernel& kernel = recipe.launch.emplace_back(Kernel{.entry = entry,
+                                                     .block = {spec.threads, 1, 1},
+                                                     .cluster = {spec.cluster, 1, 1},
+                                                     .shared_bytes = spec.shared_bytes,
+                                                     .arguments = attention_arguments()});
+  GpuSizes sizes(kernel);
+  source += attention_constants(at, sizes);
+  source += sizes.define(spec.parameters) +
             parameter_constants({{"STRICT", op.precision == Precision::kFp32},
                                  {"BLOCKS", spec.blocks},
                                  {"THREADS", spec.threads},
                                  {"SHARED_BYTES", spec.shared_bytes}});
+  source += sizes.opening();
   std::vector<std::string_view> files{"attention/problem.cuh", "attention/softmax.cuh"};
   files.insert(files.end(), spec.files.begin(), spec.files.end());
   for (const std::string_view file : files) source += fmt::format("\n{}", kernel_file(file));
   for (const auto& [name, text] : macros) {
     source += fmt::format("#undef {}\n", name.substr(0, name.find('(')));
   }
-  source += fmt::format("}}  // namespace {}_parts\n", entry);
-
-  Kernel& kernel = recipe.launch.emplace_back(Kernel{.entry = entry,
-                                                     .grid = {spec.blocks, 1, 1},
-                                                     .block = {spec.threads, 1, 1},
-                                                     .cluster = {spec.cluster, 1, 1},
-                                                     .shared_bytes = spec.shared_bytes,
-                                                     .arguments = attention_arguments()});
-  kernel.arguments.insert(kernel.arguments.end(), spec.tensor_maps.begin(), spec.tensor_maps.end());
+  source += fmt::format("{}}}  // namespace {}_parts\n", sizes.closing(), entry);
+  sizes.set_launch(spec.blocks, spec.tensor_maps);
   kernel.dependent_launch = device.compute_capability >= 90;
   return recipe;
 }

@@ -22,6 +22,6 @@ Objection check_occupancy(const Device& device, int64_t blocks, int64_t threads,
 bool shares_mask_row(const Attention& op, bool mixes_heads);
 
 /// The spec's files follow attention/problem.cuh and attention/softmax.cuh.
-Recipe gpu_attention_recipe(const Attention& op, const Device& device, const KernelSpec& spec);
+Recipe gpu_attention_recipe(const AttentionSizes& at, const Device& device, const KernelSpec& spec);
 
 }  // namespace hone

@@ -34,12 +34,13 @@ class Mask {
   }
 
  private:
-  static constexpr bool RAGGED = KEYS % TILE_KEYS > 0;
+  static constexpr bool RAGGED = KEYS_FACTOR % TILE_KEYS > 0;
   /// As for padding. The warp then loads each term once, and hands it to the lanes that need it.
   static constexpr bool ONE_ROW =
-      HAS_MASK && M_TOKEN_STRIDE == 0 && (M_HEAD_STRIDE == 0 || !RowPlaces::MIXES_HEADS);
+      HAS_MASK && MOST_M_TOKEN_STRIDE == 0 && (MOST_M_HEAD_STRIDE == 0 || !RowPlaces::MIXES_HEADS);
   static constexpr int FETCHES = ceil_div(TILE_KEYS, 32);
-  static constexpr int WIDTH = (KEYS | M_BATCH_STRIDE | M_HEAD_STRIDE | M_TOKEN_STRIDE) % 2 ? 1 : 2;
+  static constexpr int WIDTH =
+      (KEYS_FACTOR | MOST_M_BATCH_STRIDE | MOST_M_HEAD_STRIDE | MOST_M_TOKEN_STRIDE) % 2 ? 1 : 2;
 
   HONE_INLINE const float* terms_of(int row) const {
     return mask_row(operand_, places_.batch, places_.head(row), places_.query(row));
@@ -84,7 +85,9 @@ class Mask {
 #pragma unroll
     for (int row = 0; row < 2; ++row) {
       const int seen = visible_keys(places_.query(row));
-      limits[row] = (CAUSAL ? seen - step * TILE_KEYS : KEYS % TILE_KEYS) - 2 * place();
+      limits[row] =
+          (CAUSAL || KEYS_FACTOR < MOST_KEYS ? seen - step * TILE_KEYS : KEYS % TILE_KEYS) -
+          2 * place();
     }
 #pragma unroll
     for (int i = 0; i < TILE_KEYS / 2; ++i) {

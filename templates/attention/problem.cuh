@@ -1,6 +1,7 @@
 // Where a row of each operand starts, and which keys a query sees.
-#define ATTENTION_PARAMETERS \
-  const char *queries, const char *keys, const char *values, const float *mask, char *output
+#define ATTENTION_PARAMETERS                                                    \
+  const char *queries, const char *keys, const char *values, const float *mask, \
+      char *output HONE_SIZES
 
 constexpr int ELEMENT_BYTES = sizeof(Input);
 

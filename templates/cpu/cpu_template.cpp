@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/arithmetic.h"
+#include "common/hash.h"
 #include "templates/cpu/processor.h"
 #include "templates/support/cost.h"
 #include "templates/support/family.h"
@@ -15,6 +16,7 @@ class CpuTemplate final : public Template {
   std::string_view name() const override { return "cpu"; }
   const std::string& hash() const override { return hash_; }
   int epoch() const override { return 1 + kSharedMends; }
+  bool takes_ranges() const override { return true; }
 
   Objection why_not_applicable(const Workload& workload, const Device& device) const override {
     if (Objection objection = needs_linear(workload)) return objection;
@@ -70,30 +72,32 @@ class CpuTemplate final : public Template {
                                 {"TILE_ROWS", knob(config, "tile_rows")},
                                 {"TILE_VECTORS", knob(config, "tile_vectors")},
                                 {"BAND_TILES", knob(config, "band_tiles")}};
-    Recipe recipe{
-        .kind = RecipeKind::kCpu,
-        .workload = to_text(workload),
-        .target = cpu_target(device),
-        .source = fmt::format("{}\nusing Index = long long;\n{}{}{}\n{}\n{}",
-                              kernel_file("device/steps.cuh"), problem_constants(problem),
-                              epilogue_constants(problem.epilogue), parameter_constants(parameters),
-                              kernel_file("cpu/steps.inc"), kernel_file("cpu/kernel.inc")),
-        .compile_flags = vector_flags(device),
-        .alignment_bytes = 4,
-        .arithmetic = "fp32"};
     const bool once = problem.constant_weights;
-    const std::vector<Argument> arguments{Linear::kInput,
-                                          Linear::kWeights,
-                                          Linear::kOutput,
-                                          Linear::kBias,
-                                          Linear::kScale,
-                                          Linear::kResidual,
-                                          once ? Buffer::kPacked : Buffer::kWorkspace};
+    CpuSizes sizes(
+        workload, {Linear::kInput, Linear::kWeights, Linear::kOutput, Linear::kBias, Linear::kScale,
+                   Linear::kResidual, once ? Buffer::kPacked : Buffer::kWorkspace});
+    const std::string constants = problem_constants(problem, sizes);
+    Recipe recipe{.kind = RecipeKind::kCpu,
+                  .workload = to_text(workload),
+                  .target = cpu_target(device),
+                  .source = fmt::format(
+                      "{}\nusing Index = long long;\n{}{}{}{}\n{}\n{}{}",
+                      kernel_file("device/steps.cuh"), sizes.opening(), constants,
+                      epilogue_constants(problem.epilogue), parameter_constants(parameters),
+                      kernel_file("cpu/steps.inc"), kernel_file("cpu/kernel.inc"), sizes.ending()),
+                  .compile_flags = vector_flags(device),
+                  .alignment_bytes = 4,
+                  .arithmetic = "fp32"};
     (once ? recipe.packed_bytes : recipe.workspace_bytes) =
         (problem.weights.group == 0 ? 1 : problem.groups) * round_up(problem.k, panel) * problem.r *
         problem.s * problem.c * 4;
-    (once ? recipe.pack : recipe.launch).push_back({.entry = "hone_pack", .arguments = arguments});
-    recipe.launch.push_back({.entry = "hone_cpu", .arguments = arguments});
+    (once ? recipe.pack : recipe.launch).push_back(sizes.kernel("hone_pack"));
+    if (once) {
+      recipe.pack.back().rules.clear();
+      recipe.packed_layout =
+          content_hash(fmt::format("{} {} {}", hash_, panel, packing_facts(problem)));
+    }
+    recipe.launch.push_back(sizes.kernel("hone_cpu"));
     return recipe;
   }
 

@@ -14,6 +14,11 @@ Problem as_one_group(Problem problem) {
   problem.c = problem.groups;
   problem.k *= problem.groups;
   problem.groups = 1;
+  if (problem.range) {
+    Extents extents = *problem.range;
+    extents.groups = 1;
+    problem.range = std::make_shared<Extents>(std::move(extents));
+  }
   problem.input.group = problem.output.group = problem.residual.group = 0;
   problem.weights.image = problem.r * problem.s;
   return problem;
@@ -129,6 +134,9 @@ void DepthwisePlan::build(Program& program) const {
                       .parameters = {{"PACKED_OFFSET", offset}},
                       .blocks = ceil_div(weights, 256),
                       .threads = 256});
+  const Extents at = flat.extents();
+  const SizeFormula down = ceil_div(at.p, rows_.tile * rows_.spread) * rows_.spread;
+  const SizeFormula across = ceil_div(at.q, columns_.tile * columns_.spread) * columns_.spread;
   program.launch(flat, {.name = kName,
                         .files = {"depthwise/kernel.cuh"},
                         .parameters = {{"PACKED_OFFSET", offset},
@@ -139,8 +147,10 @@ void DepthwisePlan::build(Program& program) const {
                                        {"SPREAD_Y", rows_.spread},
                                        {"SPREAD_X", columns_.spread},
                                        {"UNIT_Y", rows_.unit},
-                                       {"UNIT_X", columns_.unit}},
-                        .blocks = blocks(),
+                                       {"UNIT_X", columns_.unit},
+                                       {"THREADS_Y", down},
+                                       {"THREADS_X", across}},
+                        .blocks = ceil_div(at.n * down * across * (flat.k / vector_), threads_),
                         .threads = threads_});
 }
 

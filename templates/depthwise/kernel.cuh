@@ -4,27 +4,27 @@
 
 /// One axis of a thread's outputs. They lie SPREAD apart, so that a dilated filter's taps still
 /// land on each other's inputs. Place i of the window is UNIT * i pixels from its start.
-template <Index EXTENT, int TILE, int TAPS_ALONG, int STRIDE, int DILATION, int SPREAD, int UNIT>
+template <int TILE, int TAPS_ALONG, int STRIDE, int DILATION, int SPREAD, int UNIT>
 struct Axis {
   static constexpr int PER_OUTPUT = SPREAD * STRIDE / UNIT, PER_TAP = DILATION / UNIT;
   static constexpr int WINDOW = (TILE - 1) * PER_OUTPUT + (TAPS_ALONG - 1) * PER_TAP + 1;
-  static constexpr Index THREADS_ALONG = ceil_div(EXTENT, TILE* SPREAD) * SPREAD;
 
-  static HONE_INLINE Index take_first_output(Index& rest) {
-    const Index index = take_digit(rest, THREADS_ALONG);
+  static HONE_INLINE Index take_first_output(Index& rest, Index threads) {
+    const Index index = take_digit(rest, threads);
     return quotient(index, SPREAD) * TILE * SPREAD + modulo(index, SPREAD);
   }
 };
-using Rows = Axis<P, TILE_Y, R, STRIDE_Y, DILATION_Y, SPREAD_Y, UNIT_Y>;
-using Columns = Axis<Q, TILE_X, S, STRIDE_X, DILATION_X, SPREAD_X, UNIT_X>;
+using Rows = Axis<TILE_Y, R, STRIDE_Y, DILATION_Y, SPREAD_Y, UNIT_Y>;
+using Columns = Axis<TILE_X, S, STRIDE_X, DILATION_X, SPREAD_X, UNIT_X>;
 
 extern "C" __global__ void __launch_bounds__(THREADS) HONE_KERNEL(HONE_PARAMETERS) {
   const Operands operands(HONE_ARGUMENTS);
   // Neighbouring threads take neighbours in memory.
   Index image = Index(blockIdx.x) * THREADS + threadIdx.x;
-  Index channel = X_CHANNEL == 1 ? take_digit(image, K / VECTOR) * VECTOR : 0;
-  const Index first_x = Columns::take_first_output(image), first_y = Rows::take_first_output(image);
-  if (X_CHANNEL != 1) channel = take_digit(image, K);
+  Index channel = MOST_X_CHANNEL == 1 ? take_digit(image, K / VECTOR) * VECTOR : 0;
+  const Index first_x = Columns::take_first_output(image, THREADS_X);
+  const Index first_y = Rows::take_first_output(image, THREADS_Y);
+  if (MOST_X_CHANNEL != 1) channel = take_digit(image, K);
 
   // Load the constants, then the window.
   Pack<Weight, VECTOR> filter[R * S];

@@ -2,11 +2,13 @@
 // ROWS output positions by K channels over TERMS terms. support/problem.h explains the parameters.
 //
 // A strided transposed convolution is cut into PHASES_Y x PHASES_X slices, each with only the taps
-// that reach its outputs, so that no zeros are multiplied.
+// that reach its outputs, so that no zeros are multiplied. A slice of an image has ROWS_Y x ROWS_X
+// rows.
+//
+// For a ranged workload, extents and strides may be known only at run time. MOST_N and the like are
+// always constants: the values at the top of the range.
 constexpr Index TAPS_Y = ceil_div(R, PHASES_Y), TAPS_X = ceil_div(S, PHASES_X);
 constexpr Index TAPS = TAPS_Y * TAPS_X, TERMS = TAPS * C;
-constexpr Index ROWS_Y = ceil_div(P, PHASES_Y), ROWS_X = ceil_div(Q, PHASES_X);
-constexpr Index ROWS = N * ROWS_Y * ROWS_X;
 constexpr bool INTEGER = SAME<Sum, int>;
 // An f32 output of strict or integer sums gets library functions. All others are rounded far more
 // coarsely than the hardware's approximations are.
@@ -64,7 +66,7 @@ struct Slice {
 
   static HONE_INLINE Slice at(Index index) {
     const Index phase_x = take_digit(index, PHASES_X), phase_y = take_digit(index, PHASES_Y);
-    return {GROUPS == 1 ? 0 : index, phase_y, phase_x};
+    return {MOST_GROUPS == 1 ? 0 : index, phase_y, phase_x};
   }
 };
 
@@ -75,13 +77,14 @@ struct Position {
 
   static HONE_INLINE Position at(const Slice& slice, Index row) {
     const bool in_range = row < ROWS;
-    const Index x = (N * ROWS_Y == 1 ? row : take_digit(row, ROWS_X)) * PHASES_X + slice.phase_x;
-    const Index y = (ROWS_Y == 1 ? 0
-                     : N == 1    ? row
-                                 : take_digit(row, ROWS_Y)) *
+    const Index x =
+        (MOST_N * MOST_ROWS_Y == 1 ? row : take_digit(row, ROWS_X)) * PHASES_X + slice.phase_x;
+    const Index y = (MOST_ROWS_Y == 1 ? 0
+                     : MOST_N == 1    ? row
+                                      : take_digit(row, ROWS_Y)) *
                         PHASES_Y +
                     slice.phase_y;
-    return {N == 1 ? 0 : row, y, x, in_range && (!TRANSPOSED || (y < P && x < Q))};
+    return {MOST_N == 1 ? 0 : row, y, x, in_range && (!TRANSPOSED || (y < P && x < Q))};
   }
   HONE_INLINE Index output_offset(Index group, Index channel) const {
     return group * Y_GROUP + image * Y_IMAGE + (y * Q + x) * Y_PIXEL + channel * Y_CHANNEL;

@@ -81,7 +81,7 @@ void GemvPlan::build(Program& program) const {
   program.launch(problem_, {.name = kName,
                             .files = {"gemv/kernel.cuh"},
                             .parameters = {{"LANES", lanes_}, {"PIECE", piece_}, {"BATCH", batch_}},
-                            .blocks = blocks(),
+                            .blocks = problem_.extents().groups * (blocks() / problem_.groups),
                             .threads = threads_});
 }
 

@@ -14,10 +14,10 @@ HONE_INLINE void load_batch(Pack<T, PIECE> (&pieces)[BATCH], const T* line, Inde
 }
 
 /// Leaves the total of row i in the i-th of a channel's threads.
-HONE_INLINE Sum add_lanes(Sum (&sums)[ROWS], int lane) {
+HONE_INLINE Sum add_lanes(Sum (&sums)[MOST_ROWS], int lane) {
   Sum total = 0;
 #pragma unroll
-  for (int row = 0; row < ROWS; ++row) {
+  for (int row = 0; row < MOST_ROWS; ++row) {
 #pragma unroll
     for (int reach = least(LANES, 32) / 2; reach > 0; reach /= 2) {
       sums[row] += __shfl_xor_sync(~0u, sums[row], reach);
@@ -58,13 +58,14 @@ extern "C" __global__ void __launch_bounds__(THREADS) HONE_KERNEL(HONE_PARAMETER
   const auto addend = load_residual<1>(operands, group, at, channel);
 
   // Multiply.
-  Sum sums[ROWS] = {};
+  Sum sums[MOST_ROWS] = {};
 #pragma unroll 1
   for (Index start = 0; start < C; start += BATCH * TURN_TERMS) {
     const Index first = start + lane * PIECE;
     if (start > 0) load_batch(filter, line, first, 0);
 #pragma unroll
-    for (int row = 0; row < ROWS; ++row) {
+    for (int row = 0; row < MOST_ROWS; ++row) {
+      if (row >= ROWS) break;
       Pack<Input, PIECE> values[BATCH];
       load_batch(values, operands.input + input_offset(group, 0, 0, row, 0), first,
                  operands.input_zero);

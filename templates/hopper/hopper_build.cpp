@@ -32,20 +32,30 @@ int64_t add_zero_table(Program& program, const Problem& problem) {
 
 }  // namespace
 
-std::vector<TensorMap> HopperPlan::tensor_maps(const Problem& problem, int64_t part_bytes) const {
+SizeFormula HopperPlan::sized_grid_rows() const {
+  if (!halo_) return problem_.sized_rows();
+  return problem_.extents().n * (grid_y_ * grid_x_) + (grid_rows_ - problem_.n * grid_y_ * grid_x_);
+}
+
+SizeFormula HopperPlan::sized_tiles() const {
+  return problem_.extents().groups * ceil_div(sized_grid_rows(), tile_m_ * multicast_) * tiles_n_;
+}
+
+std::vector<SizedMap> HopperPlan::tensor_maps(const Problem& problem, int64_t part_bytes) const {
   const Operand &x = problem.input, &w = problem.weights, &y = problem.output;
   const int64_t bytes = x.bytes();
   const bool rounds = problem.precision == Precision::kTf32;
-  TensorMap input;
+  const Extents at = problem.extents();
+  const Strides xs = at.of_input(x);
+  SizedMap input;
   if (problem.is_matrix()) {
-    input =
-        tensor_map(x, rounds, problem.c, row_bytes_,
-                   {{problem.w, x.pixel * bytes, tile_m_}, {problem.groups, x.group * bytes, 1}});
+    input = tensor_map(x, rounds, problem.c, row_bytes_,
+                       {{at.w, x.pixel * bytes, tile_m_}, {at.groups, xs.group * bytes, 1}});
   } else {
     input = tensor_map(x, rounds, (problem.groups - 1) * x.group + problem.c, row_bytes_,
-                       {{problem.w, x.pixel * bytes, x_rows_},
-                        {problem.h, problem.w * x.pixel * bytes, 1},
-                        {problem.n, x.image * bytes, 1}});
+                       {{at.w, x.pixel * bytes, x_rows_},
+                        {at.h, at.w * (x.pixel * bytes), 1},
+                        {at.n, xs.image * bytes, 1}});
     input.im2col = true;
     input.box.resize(2);
     input.element_strides = {1, problem.stride[1], problem.stride[0], 1};
@@ -57,10 +67,10 @@ std::vector<TensorMap> HopperPlan::tensor_maps(const Problem& problem, int64_t p
                             grid_y_ - problem.h - problem.pad[0]};
     }
   }
-  const MapAxis groups{problem.groups, w.group * bytes, 1};
+  const MapAxis groups{at.groups, w.group * bytes, 1};
   const MapAxis all_parts{parts(), parts() > 1 ? part_bytes : 0, 1};
   const int64_t line_bytes = w.image * bytes, run = kGateColumns / 2;
-  const TensorMap weights =
+  const SizedMap weights =
       problem.gated()
           ? tensor_map(
                 w, rounds, problem.c, row_bytes_,
@@ -80,8 +90,8 @@ std::vector<TensorMap> HopperPlan::tensor_maps(const Problem& problem, int64_t p
   const int64_t row_stride = problem.p * problem.q == 1 ? y.image : y.pixel;
   return {input, weights,
           tensor_map(y, false, problem.gated() ? problem.k / 2 : problem.k, slot_row_bytes(),
-                     {{problem.rows(), row_stride * y.bytes(), turns_outputs() ? 8 : 16},
-                      {problem.groups, y.group * y.bytes(), 1}})};
+                     {{problem.sized_rows(), row_stride * y.bytes(), turns_outputs() ? 8 : 16},
+                      {at.groups, at.of_output(y).group * y.bytes(), 1}})};
 }
 
 std::vector<std::pair<std::string, std::string>> HopperPlan::wgmma_macros() const {
@@ -98,6 +108,7 @@ std::vector<std::pair<std::string, std::string>> HopperPlan::wgmma_macros() cons
 Parameters HopperPlan::parameters(const Problem& problem) const {
   const int64_t slots_offset = rings_bytes(x_stages_, w_stages_);
   const int64_t tables_offset = slots_offset + slots_bytes();
+  const Extents at = problem.extents();
   return {{"TILE_M", tile_m_},
           {"TILE_N", tile_n_},
           {"ROW_BYTES", row_bytes_},
@@ -113,9 +124,13 @@ Parameters HopperPlan::parameters(const Problem& problem) const {
           {"W_SPAN", weights_span()},
           {"UNROLL", unrolled() ? ceil_div(steps_, split_) : 1},
           {"IS_MATRIX", problem.is_matrix()},
-          {"GRID_Y", grid_y_},
-          {"GRID_X", grid_x_},
-          {"GRID_ROWS", grid_rows_},
+          {"GRID_Y", halo_ ? grid_y_ : at.p},
+          {"GRID_X", halo_ ? grid_x_ : at.q},
+          {"GRID_ROWS", sized_grid_rows()},
+          {"ONE_LINE", problem.n * grid_y_ == 1},
+          {"TILES_M", ceil_div(sized_grid_rows(), tile_m_ * multicast_)},
+          {"TILES", sized_tiles()},
+          {"PERSISTENT", tiles_ > clusters_},
           {"CLUSTERS", clusters_},
           {"BAND", band_},
           {"SAME_CHANNELS", same_channels_},
@@ -153,7 +168,7 @@ void HopperPlan::build(Program& program) const {
                   .files = {files.begin(), files.end()},
                   .parameters = parameters(problem),
                   .macros = wgmma_macros(),
-                  .blocks = clusters_ * cluster(),
+                  .blocks = least_of(sized_tiles(), clusters_) * cluster(),
                   .threads = threads(),
                   .shared_bytes = shared_bytes(),
                   .cluster = cluster(),

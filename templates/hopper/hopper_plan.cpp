@@ -10,6 +10,10 @@ namespace {
 
 constexpr int64_t kMostStages = 32;
 
+bool has_ranged_image(const Problem& problem) {
+  return problem.range && (problem.range->h.varies() || problem.range->w.varies());
+}
+
 bool is_addressable(const Operand& operand) {
   return operand.vector_width(0) * operand.bytes() == 16;
 }
@@ -71,6 +75,9 @@ Objection HopperPlan::why_not_applicable(const Problem& problem, const Device& d
   if (problem.c * problem.input.bytes() < 16) return "TMA needs 16 bytes of channels in a group";
   if (problem.zero_points.weights || (problem.zero_points.input && !problem.constant_weights)) {
     return "it takes no zero point but the input's and the output's, with constant weights";
+  }
+  if (problem.zero_points.input && problem.padded() && has_ranged_image(problem)) {
+    return "its table for the input's zero point is for one size of image";
   }
   const int64_t rows = std::max(problem.rows(), problem.n * problem.h * problem.w);
   if (std::max({rows, problem.groups * problem.c, problem.k, problem.terms()}) >= 1 << 28) {
@@ -270,6 +277,7 @@ Objection HopperPlan::store_objection() const {
 Objection HopperPlan::schedule_objection() const {
   if (x_rows_ > 1024 || grid_rows_ >= 1 << 30)
     return "a halo tile is one TMA load, of at most 1,024 rows";
+  if (halo_ && has_ranged_image(problem_)) return "a halo is for one size of image";
   if (halo_ && grid_rows_ > 2 * problem_.rows()) return "the halo is mostly padding";
   if (tiles_ >= 1 << 30) return "it has 2^30 tiles or more";
   if (!fits_) return "two stages do not fit the shared memory";

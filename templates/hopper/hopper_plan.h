@@ -87,8 +87,11 @@ class HopperPlan {
   int64_t rings_bytes(int64_t x_stages, int64_t w_stages) const;
   int64_t shared_bytes() const { return bytes_for(x_stages_, w_stages_); }
 
-  std::vector<TensorMap> tensor_maps(const Problem& problem, int64_t part_bytes) const;
+  std::vector<SizedMap> tensor_maps(const Problem& problem, int64_t part_bytes) const;
   std::vector<std::pair<std::string, std::string>> wgmma_macros() const;
+  /// As `grid_rows_` and `tiles_`, at any size.
+  SizeFormula sized_grid_rows() const;
+  SizeFormula sized_tiles() const;
   Parameters parameters(const Problem& problem) const;
 
   const Problem& problem_;

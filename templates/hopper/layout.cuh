@@ -26,12 +26,13 @@ constexpr int MMA_M = SWAP ? TILE_N : TILE_M, MMA_N = SWAP ? TILE_M : TILE_N;
 constexpr int REPEATS = MMA_M / 64 / WARPGROUPS;
 using Sums = Sum[REPEATS][MMA_N / 2];
 
-constexpr int TILES_M = ceil_div(GRID_ROWS, TILE_M*MULTICAST), TILES_N = ceil_div(K, TILE_N);
-constexpr int TILES = GROUPS * TILES_M * TILES_N;  // Each is the work of one cluster.
+// A group has TILES_M x TILES_N of all the TILES, and each is the work of one cluster. With
+// PERSISTENT, there may be more of them than CLUSTERS.
+constexpr int TILES_N = ceil_div(K, TILE_N);
 
 // A ring that holds all that the block will ever load needs no word that a stage is empty.
-constexpr bool REUSES_INPUTS = TILES > CLUSTERS || X_STAGES < (HALO ? CHUNKS : MOST_STEPS);
-constexpr bool REUSES_WEIGHTS = !RESIDENT && (TILES > CLUSTERS || W_STAGES < MOST_STEPS);
+constexpr bool REUSES_INPUTS = PERSISTENT || X_STAGES < (HALO ? CHUNKS : MOST_STEPS);
+constexpr bool REUSES_WEIGHTS = !RESIDENT && (PERSISTENT || W_STAGES < MOST_STEPS);
 
 HONE_INLINE u32 cluster_rank() { return blockIdx.x % CLUSTER; }
 
@@ -40,9 +41,7 @@ struct Tile {
   int group, first_row, first_channel, first_step, steps;
 
   static HONE_INLINE u32 index(int turn) { return blockIdx.x / CLUSTER + turn * CLUSTERS; }
-  static HONE_INLINE bool exists(int turn) {
-    return TILES == CLUSTERS ? turn == 0 : index(turn) < TILES;
-  }
+  static HONE_INLINE bool exists(int turn) { return PERSISTENT ? index(turn) < TILES : turn == 0; }
 
   HONE_INLINE explicit Tile(int turn) {
     // Tiles that run together lie in one band of channels, and so share their operands in L2.
@@ -54,7 +53,7 @@ struct Tile {
     const u32 row = whole ? rest / BAND : rest / LAST_BAND;
     const u32 column = band * BAND + (whole ? rest % BAND : rest % LAST_BAND);
     const u32 part = SPLIT > 1 ? cluster_rank() : 0;
-    group = GROUPS == 1 ? 0 : index(turn) / (TILES_M * TILES_N);
+    group = MOST_GROUPS == 1 ? 0 : index(turn) / (TILES_M * TILES_N);
     first_row = (row * MULTICAST + (MULTICAST > 1 ? cluster_rank() : 0)) * TILE_M;
     first_channel = column * TILE_N;
     first_step = STEPS % SPLIT == 0 ? MOST_STEPS * part : STEPS * part / SPLIT;
@@ -80,14 +79,15 @@ struct Tile {
 
 HONE_INLINE Position position_of(Index row) {
   const bool in_range = row < GRID_ROWS;
-  const Index x = N * GRID_Y == 1 ? row : take_digit(row, GRID_X);
+  const Index x = ONE_LINE ? row : take_digit(row, GRID_X);
   const Index y = GRID_Y == 1 ? 0 : take_digit(row, GRID_Y);
-  return {N * GRID_Y == 1 ? 0 : row, y, x, in_range && (!HALO || (x < Q && y < P))};
+  return {ONE_LINE ? 0 : row, y, x, in_range && (!HALO || (x < Q && y < P))};
 }
 
 /// Where a row's outputs go. If images follow each other without a gap, they are one long line.
 HONE_INLINE Position output_position(Index row) {
-  constexpr bool GAPLESS = N == 1 || (Y_IMAGE == P * Q * Y_PIXEL && Z_IMAGE == P * Q * Z_PIXEL);
+  constexpr bool GAPLESS = MOST_N == 1 || (MOST_Y_IMAGE == MOST_P * MOST_Q * Y_PIXEL &&
+                                           MOST_Z_IMAGE == MOST_P * MOST_Q * Z_PIXEL);
   return GAPLESS && !HALO && !INPUT_ZERO ? Position{0, 0, row, row < GRID_ROWS} : position_of(row);
 }
 

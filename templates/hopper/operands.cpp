@@ -19,10 +19,10 @@ std::string wgmma_type(ElementType type) {
 
 }  // namespace
 
-TensorMap tensor_map(const Operand& operand, bool rounds, int64_t channels, int64_t row_bytes,
-                     std::initializer_list<MapAxis> axes) {
+SizedMap tensor_map(const Operand& operand, bool rounds, int64_t channels, int64_t row_bytes,
+                    std::initializer_list<MapAxis> axes) {
   const int64_t bytes = operand.bytes();
-  TensorMap map{.buffer = operand.buffer,
+  SizedMap map{{.buffer = operand.buffer,
                 .offset_bytes = operand.offset_bytes,
                 .data_type = rounds       ? kMapTf32
                              : bytes == 4 ? kMapUint32
@@ -31,13 +31,19 @@ TensorMap tensor_map(const Operand& operand, bool rounds, int64_t channels, int6
                 .extents = {channels},
                 .element_strides = std::vector<int64_t>(axes.size() + 1, 1),
                 .box = {row_bytes / bytes},
-                .swizzle_bytes = static_cast<int>(row_bytes)};
+                .swizzle_bytes = static_cast<int>(row_bytes)}};
+  const auto add = [&](std::vector<int64_t>& values, SizeRule::Target target,
+                       const SizeFormula& value) {
+    if (value.varies())
+      map.rules.push_back({target, 0, static_cast<int>(values.size()), value.text()});
+    values.push_back(value.top());
+  };
   int64_t span_bytes = round_up(channels * bytes, 16);
   for (const MapAxis& axis : axes) {
     // An axis with no stride has one element, or is broadcast; any valid stride does for it.
-    const bool used = axis.stride_bytes > 0;
-    map.extents.push_back(used ? axis.extent : 1);
-    map.stride_bytes.push_back(used ? axis.stride_bytes : span_bytes);
+    const bool used = axis.stride_bytes.top() > 0;
+    add(map.extents, SizeRule::Target::kExtent, used ? axis.extent : 1);
+    add(map.stride_bytes, SizeRule::Target::kStrideBytes, used ? axis.stride_bytes : span_bytes);
     map.box.push_back(axis.box);
     span_bytes = std::max(span_bytes, map.extents.back() * map.stride_bytes.back());
   }

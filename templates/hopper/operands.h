@@ -6,13 +6,14 @@
 namespace hone {
 
 struct MapAxis {
-  int64_t extent, stride_bytes, box;
+  SizeFormula extent, stride_bytes;
+  int64_t box;
 };
 
 /// Its first axis is `channels`, of which a box has `row_bytes`, swizzled. `rounds` has TMA round
 /// each f32 to tf32, which the tensor cores would truncate.
-TensorMap tensor_map(const Operand& operand, bool rounds, int64_t channels, int64_t row_bytes,
-                     std::initializer_list<MapAxis> axes);
+SizedMap tensor_map(const Operand& operand, bool rounds, int64_t channels, int64_t row_bytes,
+                    std::initializer_list<MapAxis> axes);
 
 /// Adds PREFIX_KIND, _SUMS, _BIND and _IN0 to _IN5 (see hopper/wgmma.cuh), for a product of 64 rows
 /// of `first` with `width` of `second`.

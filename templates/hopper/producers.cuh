@@ -17,7 +17,7 @@ HONE_INLINE void produce_inputs(InputRing ring, const TensorMap& map) {
         const u32 to = ring.data() + slab * X_SLAB_BYTES, tap = HALO ? 0 : tile.tap(i, slab);
         const int channel = tile.first_term(i, slab);
         if constexpr (IS_MATRIX) {
-          load_box(to, ring.full(), map, channel, tile.first_row, X_GROUP ? tile.group : 0);
+          load_box(to, ring.full(), map, channel, tile.first_row, MOST_X_GROUP ? tile.group : 0);
         } else {
           load_pixels(to, ring.full(), map, tile.group * X_GROUP + channel, x, y, at.image,
                       tap % S * DILATION_X, tap / S * DILATION_Y);

@@ -27,6 +27,10 @@ Operand Relayout::build(Program& program) const {
   copy.pixel = groups_ * row;
   copy.image = pixels_ * copy.pixel;
 
+  const Extents at = problem_.extents();
+  const SizeFormula lines = side_ == Side::kInput ? at.n * at.h * at.w : images_ * pixels_;
+  const SizeFormula chunks =
+      lines * (each_call() && groups_ > 1 ? at.groups : groups_) * (row_bytes_ / 16);
   const KernelSpec spec{.name = "relayout",
                         .files = {"passes/relayout.cuh"},
                         .parameters = {{"OF_WEIGHTS", side_ == Side::kWeights},
@@ -35,7 +39,7 @@ Operand Relayout::build(Program& program) const {
                                        {"ROW_CHUNKS", row_bytes_ / 16},
                                        {"PARTS", parts_},
                                        {"TO_OFFSET", copy.offset_bytes}},
-                        .blocks = ceil_div(part_bytes() / 16, kThreads),
+                        .blocks = ceil_div(chunks, kThreads),
                         .threads = kThreads};
   each_call() ? program.launch(problem_, spec) : program.pack(problem_, spec);
   return copy;

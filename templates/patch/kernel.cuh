@@ -1,8 +1,6 @@
 // A convolution with few input channels. All of a block's weights stay in shared memory. For each
 // tile of TILE_Y x TILE_X outputs, the input patch under it is loaded once, and mma.sync's operands
-// are picked from the patch word by word.
-constexpr Index TILES_Y = ceil_div(P, TILE_Y), TILES_X = ceil_div(Q, TILE_X);
-constexpr Index TILES = N * TILES_Y * TILES_X;
+// are picked from the patch word by word. An image has TILES_Y x TILES_X of all the TILES.
 constexpr int LINE_PITCH = PATCH_X * PIXEL_PITCH;  // In words, like PIXEL_PITCH.
 
 struct Tile {

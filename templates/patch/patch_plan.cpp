@@ -187,7 +187,13 @@ void PatchPlan::build(Program& program) const {
                           .parameters = parameters,
                           .blocks = filters(),
                           .threads = 256});
-  parameters.insert(parameters.end(), {{"TILE_Y", tile_y_},
+  const Extents at = problem_.extents();
+  const SizeFormula down = ceil_div(at.p, tile_y_), across = ceil_div(at.q, tile_x_);
+  const SizeFormula all_tiles = at.n * down * across;
+  parameters.insert(parameters.end(), {{"TILES_Y", down},
+                                       {"TILES_X", across},
+                                       {"TILES", all_tiles},
+                                       {"TILE_Y", tile_y_},
                                        {"TILE_X", tile_x_},
                                        {"PATCH_Y", patch_extent(0)},
                                        {"PATCH_X", patch_extent(1)},
@@ -199,7 +205,7 @@ void PatchPlan::build(Program& program) const {
   program.launch(problem_, {.name = kName,
                             .files = {"device/mma_ptx.cuh", "patch/layout.cuh", "patch/kernel.cuh"},
                             .parameters = parameters,
-                            .blocks = filters() * walkers(),
+                            .blocks = least_of(all_tiles, walkers()) * filters(),
                             .threads = 32 * warps_,
                             .shared_bytes = shared_bytes()});
 }

@@ -8,7 +8,7 @@
 //   Plan(const Problem&, const Device&, const Config&);
 //   Objection objection() const;
 //   Estimate estimate() const;
-//   void build(Program&) const;
+//   void build(Program&) const;          // With Problem::extents for all that follows a size.
 #pragma once
 
 #include <algorithm>
@@ -67,6 +67,7 @@ class Family final : public Template {
   std::string_view name() const override { return Plan::kName; }
   const std::string& hash() const override { return hash_; }
   int epoch() const override { return 1 + kSharedMends + Plan::kMends; }
+  bool takes_ranges() const override { return true; }
 
   Objection why_not_applicable(const Workload& workload, const Device& device) const override {
     if (Objection objection = needs_linear(workload)) return objection;

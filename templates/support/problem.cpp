@@ -112,6 +112,18 @@ Problem without_shape(const LinearFields& workload) {
           .epilogue = workload.epilogue};
 }
 
+Problem lower_top(const Workload& workload) {
+  if (const auto* conv = workload.as<Conv2d>()) {
+    Problem problem = without_shape(*conv);
+    lower_conv(conv->shape, *conv, problem);
+    flatten_pointwise(problem);
+    clear_unused_strides(problem);
+    return problem;
+  }
+  const auto& dense = dynamic_cast<const Dense&>(workload.op());
+  return lower(dense.shape, dense);
+}
+
 }  // namespace
 
 int64_t Operand::vector_width(int64_t channels) const {
@@ -134,6 +146,10 @@ int64_t Problem::phases(size_t axis) const {
 }
 
 int64_t Problem::rows() const { return n * ceil_div(p, phases(0)) * ceil_div(q, phases(1)); }
+SizeFormula Problem::sized_rows() const {
+  const Extents at = extents();
+  return at.n * ceil_div(at.p, phases(0)) * ceil_div(at.q, phases(1));
+}
 int64_t Problem::taps() const { return ceil_div(r, phases(0)) * ceil_div(s, phases(1)); }
 
 int64_t Problem::output_vector_width() const {
@@ -163,15 +179,10 @@ bool Problem::needs_wide_index() const {
 }
 
 Problem lower(const Workload& workload) {
-  if (const auto* conv = workload.as<Conv2d>()) {
-    Problem problem = without_shape(*conv);
-    lower_conv(conv->shape, *conv, problem);
-    flatten_pointwise(problem);
-    clear_unused_strides(problem);
-    return problem;
-  }
-  const auto& dense = dynamic_cast<const Dense&>(workload.op());
-  return lower(dense.shape, dense);
+  Problem problem = lower_top(workload);
+  if (workload.is_ranged())
+    problem.range = std::make_shared<Extents>(extents_of(workload, problem));
+  return problem;
 }
 
 Problem lower(const DenseShape& shape, const LinearFields& fields) {

@@ -5,9 +5,11 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "ops/dense/dense.h"
+#include "templates/support/extents.h"
 
 namespace hone {
 
@@ -43,6 +45,12 @@ struct Problem {
   bool constant_weights = true;
   ZeroPoints zero_points;
   std::vector<EpilogueStep> epilogue;
+  /// For a ranged workload, whose top all the rest describes.
+  std::shared_ptr<const Extents> range;
+
+  Extents extents() const { return range ? *range : Extents{groups, n, h, w, p, q}; }
+  /// As `rows`, at any size.
+  SizeFormula sized_rows() const;
 
   bool strict() const { return precision == Precision::kFp32; }
   bool integer() const { return precision == Precision::kInt8; }

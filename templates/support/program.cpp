@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "common/arithmetic.h"
+#include "common/hash.h"
 
 namespace hone {
 namespace {
@@ -30,10 +31,12 @@ std::string steps_text(const EpilogueStep& step) {
   return step_text(name, step.a);
 }
 
-std::string stride_constants(char prefix, const Operand& operand) {
-  return fmt::format(
-      "constexpr Index {0}_GROUP = {1}, {0}_IMAGE = {2}, {0}_PIXEL = {3}, {0}_CHANNEL = {4};\n",
-      prefix, operand.group, operand.image, operand.pixel, operand.channel);
+std::string stride_constants(char prefix, const Strides& strides, KernelSizes& sizes) {
+  const auto name = [&](std::string_view axis) { return fmt::format("{}_{}", prefix, axis); };
+  return sizes.define_with_tops("Index", {{name("GROUP"), strides.group},
+                                          {name("IMAGE"), strides.image},
+                                          {name("PIXEL"), strides.pixel},
+                                          {name("CHANNEL"), strides.channel}});
 }
 
 std::string type_aliases(const Problem& problem) {
@@ -59,20 +62,48 @@ std::string mode_constants(const Problem& problem) {
 
 }  // namespace
 
-std::string problem_constants(const Problem& problem) {
-  return fmt::format(
-             "constexpr Index GROUPS = {}, N = {}, H = {}, W = {}, P = {}, Q = {};\n"
-             "constexpr Index C = {}, K = {}, R = {}, S = {}, CHANNELS_PER_GROUP = {};\n"
-             "constexpr Index STRIDE_Y = {}, STRIDE_X = {}, DILATION_Y = {}, DILATION_X = {};\n"
-             "constexpr Index PAD_Y = {}, PAD_X = {}, PHASES_Y = {}, PHASES_X = {};\n"
-             "constexpr bool TRANSPOSED = {};\n"
-             "// Strides of the input X, the weights W, the output Y and the residual Z.\n",
-             problem.groups, problem.n, problem.h, problem.w, problem.p, problem.q, problem.c,
-             problem.k, problem.r, problem.s, problem.channels_per_group, problem.stride[0],
-             problem.stride[1], problem.dilation[0], problem.dilation[1], problem.pad[0],
-             problem.pad[1], problem.phases(0), problem.phases(1), problem.transposed) +
-         stride_constants('X', problem.input) + stride_constants('W', problem.weights) +
-         stride_constants('Y', problem.output) + stride_constants('Z', problem.residual);
+std::string problem_constants(const Problem& problem, KernelSizes& sizes) {
+  const Extents at = problem.extents();
+  const Operand& weights = problem.weights;
+  std::string text = sizes.define_with_tops("Index", {{"GROUPS", at.groups},
+                                                      {"N", at.n},
+                                                      {"H", at.h},
+                                                      {"W", at.w},
+                                                      {"P", at.p},
+                                                      {"Q", at.q},
+                                                      {"ROWS_Y", ceil_div(at.p, problem.phases(0))},
+                                                      {"ROWS_X", ceil_div(at.q, problem.phases(1))},
+                                                      {"ROWS", problem.sized_rows()}});
+  text += fmt::format(
+      "constexpr Index C = {}, K = {}, R = {}, S = {}, CHANNELS_PER_GROUP = {};\n"
+      "constexpr Index STRIDE_Y = {}, STRIDE_X = {}, DILATION_Y = {}, DILATION_X = {};\n"
+      "constexpr Index PAD_Y = {}, PAD_X = {}, PHASES_Y = {}, PHASES_X = {};\n"
+      "constexpr bool TRANSPOSED = {};\n"
+      "// Strides of the input X, the weights W, the output Y and the residual Z.\n",
+      problem.c, problem.k, problem.r, problem.s, problem.channels_per_group, problem.stride[0],
+      problem.stride[1], problem.dilation[0], problem.dilation[1], problem.pad[0], problem.pad[1],
+      problem.phases(0), problem.phases(1), problem.transposed);
+  text += stride_constants('X', at.of_input(problem.input), sizes);
+  text +=
+      stride_constants('W', {weights.group, weights.image, weights.pixel, weights.channel}, sizes);
+  text += stride_constants('Y', at.of_output(problem.output), sizes);
+  return text + stride_constants('Z', at.of_output(problem.residual), sizes);
+}
+
+std::string packing_facts(const Problem& problem) {
+  const Operand& weights = problem.weights;
+  const std::array numbers{
+      problem.groups,       problem.c,     problem.k,     problem.r,     problem.s,
+      weights.offset_bytes, weights.group, weights.image, weights.pixel, weights.channel};
+  const std::array types{to_text(problem.precision), to_text(weights.type),
+                         to_text(problem.output.type)};
+  std::string facts =
+      fmt::format("{} {} {} {} {}\n", fmt::join(numbers, ","), fmt::join(types, ","),
+                  problem.has_step(StepKind::kBias), problem.gated(), problem.zero_points.input);
+  // The sums of weights for a zero point differ near an image's edges.
+  if (!problem.zero_points.input || !problem.padded()) return facts;
+  return facts + fmt::format("{} {} {} {} {}\n", problem.h, problem.w, fmt::join(problem.pad, ","),
+                             fmt::join(problem.stride, ","), fmt::join(problem.dilation, ","));
 }
 
 std::string epilogue_constants(const EpilogueSteps& epilogue) {
@@ -91,7 +122,7 @@ std::string epilogue_constants(const EpilogueSteps& epilogue) {
 std::string parameter_constants(const Parameters& parameters) {
   std::string text;
   for (const auto& [name, value] : parameters) {
-    text += fmt::format("constexpr auto {} = {};\n", name, value);
+    text += fmt::format("constexpr auto {} = {};\n", name, value.top());
   }
   return text;
 }
@@ -120,7 +151,13 @@ void Program::launch(const Problem& problem, const KernelSpec& spec) {
 }
 
 void Program::pack(const Problem& problem, const KernelSpec& spec) {
-  recipe_.pack.push_back(add_source(problem, spec));
+  Problem top = problem;
+  top.range.reset();
+  recipe_.pack.push_back(add_source(top, spec));
+  std::string facts =
+      recipe_.packed_layout + packing_facts(top) + parameter_constants(spec.parameters);
+  for (const std::string_view file : spec.files) facts += kernel_file(file);
+  recipe_.packed_layout = content_hash(facts);
 }
 
 Kernel Program::add_source(const Problem& problem, const KernelSpec& spec) {
@@ -131,23 +168,7 @@ Kernel Program::add_source(const Problem& problem, const KernelSpec& spec) {
   macros.emplace_back("PTX_INPUT", fmt::format("\"{}\"", ptx_type(problem.input.type)));
   macros.emplace_back("PTX_WEIGHT", fmt::format("\"{}\"", ptx_type(problem.weights.type)));
 
-  std::string& source = recipe_.source;
-  source += fmt::format("\nnamespace {}_parts {{\n", entry);
-  for (const auto& [name, text] : macros) source += fmt::format("#define {} {}\n", name, text);
-  source += type_aliases(problem) + problem_constants(problem) + mode_constants(problem) +
-            epilogue_constants(problem.epilogue) + parameter_constants(spec.parameters) +
-            parameter_constants({{"THREADS", spec.threads}});
-  std::vector<std::string_view> files{"device/problem.cuh", "device/activations.cuh",
-                                      "device/epilogue.cuh"};
-  files.insert(files.end(), spec.files.begin(), spec.files.end());
-  for (const std::string_view file : files) source += fmt::format("\n{}", kernel_file(file));
-  for (const auto& [name, text] : macros) {
-    source += fmt::format("#undef {}\n", name.substr(0, name.find('(')));
-  }
-  source += fmt::format("}}  // namespace {}_parts\n", entry);
-
   Kernel kernel{.entry = entry,
-                .grid = {spec.blocks, 1, 1},
                 .block = {spec.threads, 1, 1},
                 .cluster = {spec.cluster, 1, 1},
                 .shared_bytes = spec.shared_bytes,
@@ -155,7 +176,24 @@ Kernel Program::add_source(const Problem& problem, const KernelSpec& spec) {
                               Linear::kBias, Linear::kScale, Linear::kResidual, Linear::kSumScale,
                               Linear::kWeightsZero, Linear::kQuantisation, Buffer::kPacked,
                               Buffer::kWorkspace}};
-  kernel.arguments.insert(kernel.arguments.end(), spec.tensor_maps.begin(), spec.tensor_maps.end());
+  GpuSizes sizes(kernel);
+
+  std::string& source = recipe_.source;
+  source += fmt::format("\nnamespace {}_parts {{\n", entry);
+  for (const auto& [name, text] : macros) source += fmt::format("#define {} {}\n", name, text);
+  source += type_aliases(problem) + problem_constants(problem, sizes) + mode_constants(problem) +
+            epilogue_constants(problem.epilogue);
+  source += sizes.define(spec.parameters) + parameter_constants({{"THREADS", spec.threads}});
+  source += sizes.opening();
+  std::vector<std::string_view> files{"device/problem.cuh", "device/activations.cuh",
+                                      "device/epilogue.cuh"};
+  files.insert(files.end(), spec.files.begin(), spec.files.end());
+  for (const std::string_view file : files) source += fmt::format("\n{}", kernel_file(file));
+  for (const auto& [name, text] : macros) {
+    source += fmt::format("#undef {}\n", name.substr(0, name.find('(')));
+  }
+  source += fmt::format("{}}}  // namespace {}_parts\n", sizes.closing(), entry);
+  sizes.set_launch(spec.blocks, spec.tensor_maps);
   return kernel;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "templates/support/problem.h"
+#include "templates/support/sizes.h"
 #include "workload/device.h"
 #include "workload/recipe.h"
 
@@ -15,22 +16,24 @@ namespace hone {
 /// The embedded text of a .cuh or .inc file, by its path under templates/.
 std::string_view kernel_file(std::string_view path);
 
-using Parameters = std::vector<std::pair<std::string_view, int64_t>>;
-
 struct KernelSpec {
   std::string_view name;
   /// They follow device/problem.cuh and device/epilogue.cuh. One defines HONE_KERNEL.
   std::vector<std::string_view> files;
   Parameters parameters;
   std::vector<std::pair<std::string, std::string>> macros;
-  int64_t blocks = 1, threads = 1, shared_bytes = 0, cluster = 1;
-  std::vector<TensorMap> tensor_maps;  ///< Passed after HONE_PARAMETERS.
+  SizeFormula blocks = 1;
+  int64_t threads = 1, shared_bytes = 0, cluster = 1;
+  std::vector<SizedMap> tensor_maps;  ///< Passed after HONE_PARAMETERS.
 };
 
-/// "constexpr" lines for the extents and strides of a problem, of the type `Index`.
-std::string problem_constants(const Problem& problem);
+/// The extents and strides of a problem, of the type `Index`.
+std::string problem_constants(const Problem& problem, KernelSizes& sizes);
+/// All of a problem that bears on what is packed from its constants.
+std::string packing_facts(const Problem& problem);
 /// The array EPILOGUE, which ends with END, and a flag for each step that reads memory.
 std::string epilogue_constants(const EpilogueSteps& epilogue);
+/// With their values at the top of a range.
 std::string parameter_constants(const Parameters& parameters);
 
 class Program {

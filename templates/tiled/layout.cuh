@@ -6,7 +6,7 @@ constexpr int STEP_TERMS = ROW_CHUNKS * CHUNK_TERMS;
 constexpr int ROW_PITCH = ROW_BYTES + 16;  // Eight neighbouring rows then share no bank.
 constexpr int STAGE_BYTES = (TILE_M + TILE_N) * ROW_PITCH;
 constexpr Index STEPS = ceil_div(TERMS, STEP_TERMS);
-constexpr Index TILES_M = ceil_div(ROWS, TILE_M), TILES_N = ceil_div(K, TILE_N);
+constexpr Index TILES_N = ceil_div(K, TILE_N);  // And TILES_M down the rows.
 
 struct Tile {
   Index index, part;  // Each of a tile's SPLIT blocks sums one part of the terms.

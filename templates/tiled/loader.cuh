@@ -6,7 +6,7 @@ template <bool WEIGHTS>
 class Loader {
   static constexpr int LINES = WEIGHTS ? TILE_N : TILE_M;
   static constexpr int PIECE = WEIGHTS ? WEIGHT_PIECE : INPUT_PIECE;
-  static constexpr Index TERM_STRIDE = WEIGHTS ? W_CHANNEL : X_CHANNEL;
+  static constexpr bool TERMS_TOUCH = (WEIGHTS ? W_CHANNEL : MOST_X_CHANNEL) == 1;
   static constexpr int PIECE_BYTES = PIECE * sizeof(Input);
   static constexpr bool ASYNC = HAS_ASYNC_COPY && PIECE_BYTES >= 4;
   static constexpr int CHUNKS = LINES * ROW_CHUNKS, TURNS = ceil_div(CHUNKS, THREADS);
@@ -35,7 +35,7 @@ class Loader {
 #pragma unroll
       for (int i = 0; i < CHUNK_TERMS; i += PIECE) {
         if (i % RUN == 0) source = locate(turn, first_term + i);
-        const Input* from = base_ + source.offset + i % RUN * TERM_STRIDE;
+        const Input* from = base_ + source.offset + i % RUN * (WEIGHTS ? W_CHANNEL : X_CHANNEL);
         if constexpr (ASYNC) {
           copy(destination(turn, stage) + i * sizeof(Input), from, source.present);
         } else {
@@ -64,10 +64,10 @@ class Loader {
   static HONE_INLINE u32 id(int turn) { return threadIdx.x % THREADS + turn * THREADS; }
   static HONE_INLINE bool busy(int turn) { return id(turn) < CHUNKS; }
   static HONE_INLINE int line(int turn) {
-    return TERM_STRIDE == 1 ? id(turn) / ROW_CHUNKS : id(turn) % LINES;
+    return TERMS_TOUCH ? id(turn) / ROW_CHUNKS : id(turn) % LINES;
   }
   static HONE_INLINE int chunk(int turn) {
-    return TERM_STRIDE == 1 ? id(turn) % ROW_CHUNKS : id(turn) / LINES;
+    return TERMS_TOUCH ? id(turn) % ROW_CHUNKS : id(turn) / LINES;
   }
   static HONE_INLINE char* destination(int turn, char* stage) {
     return stage + ((WEIGHTS ? TILE_M : 0) + line(turn)) * ROW_PITCH + chunk(turn) * 16;

@@ -139,10 +139,13 @@ void TiledPlan::build(Program& program, const Multiplier& multiplier) const {
     parts_offset = program.reserve(Buffer::kWorkspace, tiles() * split_ * tile_m * tile_n * 4);
     program.recipe().zeroed_workspace = true;
   }
+  const SizeFormula tiles_m = ceil_div(problem_.sized_rows(), tile_m);
+  const int64_t across = problem_.phases(0) * problem_.phases(1) * ceil_div(problem_.k, tile_n);
   KernelSpec spec{.name = multiplier.name,
                   .files = {"tiled/layout.cuh", "tiled/loader.cuh", "tiled/writer.cuh"},
                   .parameters = {{"TILE_M", tile_m},
                                  {"TILE_N", tile_n},
+                                 {"TILES_M", tiles_m},
                                  {"ROW_BYTES", row_bytes_},
                                  {"AHEAD", std::min(ahead_, steps_)},
                                  {"STAGES", stages()},
@@ -155,7 +158,7 @@ void TiledPlan::build(Program& program, const Multiplier& multiplier) const {
                                  {"TABLE_OFFSET", table_offset()},
                                  {"TICKETS_OFFSET", tickets_offset},
                                  {"PARTS_OFFSET", parts_offset}},
-                  .blocks = tiles() * split_,
+                  .blocks = problem_.extents().groups * tiles_m * (across * split_),
                   .threads = threads,
                   .shared_bytes = shared_bytes()};
   spec.parameters.insert(spec.parameters.end(), multiplier.parameters.begin(),

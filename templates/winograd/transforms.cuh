@@ -1,7 +1,7 @@
 // Winograd's F(2x2, 3x3): 16 products for four outputs, where the plain sum takes 36. Each 3x3
 // filter and each 4x4 input window becomes 16 values; a batch of 16 matrix products sums them over
 // the channels; and each 16 sums become 2x2 outputs. ROLE says which of the three this kernel is.
-constexpr Index TILES_Y = ceil_div(P, 2), TILES_X = ceil_div(Q, 2), TILES = N * TILES_Y * TILES_X;
+// An image has TILES_Y x TILES_X of all the TILES of outputs.
 using Floats = Pack<float, VECTOR>;
 
 /// Applies a transform of one line to the columns of a square, then to its rows.

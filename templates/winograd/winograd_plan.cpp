@@ -14,6 +14,10 @@ int64_t winograd_tiles(const Problem& problem) {
   return problem.n * ceil_div(problem.p, 2) * ceil_div(problem.q, 2);
 }
 
+SizeFormula winograd_tiles(const Extents& at) {
+  return at.n * ceil_div(at.p, 2) * ceil_div(at.q, 2);
+}
+
 /// The 16 products, with operands that are yet to be given their offsets.
 Problem products_of(const Problem& problem) {
   Problem products =
@@ -32,12 +36,18 @@ auto with_inner_family(const Device& device, const Use& use) {
   return splitting_pays ? use(std::type_identity<MmaPlan>{}) : use(std::type_identity<SimtPlan>{});
 }
 
-KernelSpec transform_spec(TransformRole role, int64_t offset, int64_t elements, int64_t vector) {
+KernelSpec transform_spec(TransformRole role, const Extents& at, int64_t offset, int64_t channels,
+                          int64_t vector) {
   constexpr int64_t kThreads = 128;
   return {.name = "winograd",
           .files = {"winograd/transforms.cuh"},
-          .parameters = {{"ROLE", role}, {"MATRICES_OFFSET", offset}, {"VECTOR", vector}},
-          .blocks = ceil_div(elements / vector, kThreads),
+          .parameters = {{"ROLE", role},
+                         {"MATRICES_OFFSET", offset},
+                         {"VECTOR", vector},
+                         {"TILES_Y", ceil_div(at.p, 2)},
+                         {"TILES_X", ceil_div(at.q, 2)},
+                         {"TILES", winograd_tiles(at)}},
+          .blocks = ceil_div(winograd_tiles(at) * (channels / vector), kThreads),
           .threads = kThreads};
 }
 
@@ -92,13 +102,18 @@ void WinogradPlan::build(Program& program) const {
   products.input.offset_bytes = program.reserve(Buffer::kWorkspace, 64 * tiles * c);
   products.output.offset_bytes = program.reserve(Buffer::kWorkspace, 64 * tiles * k);
 
-  program.pack(problem_, transform_spec(kOfFilter, products.weights.offset_bytes, k * c, 1));
-  program.launch(problem_, transform_spec(kOfInput, products.input.offset_bytes, tiles * c,
+  const Extents at = problem_.extents(), one_tile{1, 1, 1, 1, 1, 1};
+  const SizeFormula rows = winograd_tiles(at);
+  products.range = std::make_shared<Extents>(Extents{products.groups, 1, 1, rows, 1, rows});
+
+  program.pack(problem_,
+               transform_spec(kOfFilter, one_tile, products.weights.offset_bytes, k * c, 1));
+  program.launch(problem_, transform_spec(kOfInput, at, products.input.offset_bytes, c,
                                           std::min<int64_t>(problem_.input.vector_width(c), 2)));
   with_inner_family(device_, [&]<class Plan>(std::type_identity<Plan>) {
     Plan(products, device_, config_).build(program);
   });
-  program.launch(problem_, transform_spec(kOfOutput, products.output.offset_bytes, tiles * k,
+  program.launch(problem_, transform_spec(kOfOutput, at, products.output.offset_bytes, k,
                                           std::min<int64_t>(problem_.output_vector_width(), 2)));
   program.recipe().arithmetic += " winograd";
 }

@@ -5,7 +5,6 @@ typedef float Vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef int Integers __attribute__((vector_size(VECTOR_BYTES)));
 typedef Vector Line[TILE_VECTORS];
 constexpr int LANES = VECTOR_BYTES / 4, TILE_ROWS = TILE_VECTORS * LANES;
-constexpr i64 ROWS = i64(GROUP) * QUERIES;
 constexpr float HIDDEN = -__builtin_inff(), NO_PEAK = -__FLT_MAX__;
 
 template <class Number>
@@ -25,17 +24,18 @@ static Vector exponential(Vector x) {
   return x < LEAST ? Vector{} : series * (Vector)power;
 }
 
-/// to[j] += the sum over i of terms[i] * factors[j * LINE_STRIDE + i * TERM_STRIDE], for COUNT
-/// lines at a time, which stay in registers.
-template <i64 LINE_STRIDE, i64 TERM_STRIDE, int COUNT = LINES>
+/// to[j] += the sum over i of terms[i] times element i of key j, or element j of value i. COUNT
+/// lines at a time stay in registers.
+template <bool BY_KEYS, int COUNT = LINES>
 static void multiply_add(Line* to, int lines, const Line* terms, int length, const float* factors) {
-  for (; lines >= COUNT; lines -= COUNT, to += COUNT, factors += COUNT * LINE_STRIDE) {
+  const i64 line_stride = BY_KEYS ? K_TOKEN_STRIDE : 1, term_stride = BY_KEYS ? 1 : V_TOKEN_STRIDE;
+  for (; lines >= COUNT; lines -= COUNT, to += COUNT, factors += COUNT * line_stride) {
     Line sums[COUNT] = {};
     for (int i = 0; i < length; ++i) {
 #pragma GCC unroll 32
       for (int j = 0; j < COUNT * TILE_VECTORS; ++j) {
         sums[j / TILE_VECTORS][j % TILE_VECTORS] +=
-            terms[i][j % TILE_VECTORS] * factors[j / TILE_VECTORS * LINE_STRIDE + i * TERM_STRIDE];
+            terms[i][j % TILE_VECTORS] * factors[j / TILE_VECTORS * line_stride + i * term_stride];
       }
     }
 #pragma GCC unroll 32
@@ -44,7 +44,7 @@ static void multiply_add(Line* to, int lines, const Line* terms, int length, con
     }
   }
   if constexpr (COUNT > 1) {
-    multiply_add<LINE_STRIDE, TERM_STRIDE, COUNT / 2>(to, lines, terms, length, factors);
+    multiply_add<BY_KEYS, COUNT / 2>(to, lines, terms, length, factors);
   }
 }
 
@@ -57,7 +57,7 @@ struct Tile {
     for (int key = 0; key < keys; ++key) {
       for (int v = 0; v < TILE_VECTORS; ++v) {
         Vector score = scores[key][v] * SCALE;
-        if (HAS_MASK && M_TOKEN_STRIDE == 0 && (M_HEAD_STRIDE == 0 || GROUP == 1)) {
+        if (HAS_MASK && MOST_M_TOKEN_STRIDE == 0 && (MOST_M_HEAD_STRIDE == 0 || GROUP == 1)) {
           score += masks[0][first_key + key];
         } else if (HAS_MASK) {
           Vector terms;
@@ -91,7 +91,7 @@ static void attend(void* const* addresses, i64 batch, i64 kv_head, i64 first_row
     return static_cast<float*>(addresses[number]) + batch * batch_stride + offset;
   };
   // Lanes past the last row repeat it.
-  const int rows = least<i64>(TILE_ROWS, ROWS - first_row);
+  const int rows = least<i64>(TILE_ROWS, i64(GROUP) * QUERIES - first_row);
   const auto head = [&](int row) { return kv_head * GROUP + (first_row + row) % GROUP; };
   const auto query = [&](int row) { return (first_row + row) / GROUP; };
 
@@ -113,14 +113,12 @@ static void attend(void* const* addresses, i64 batch, i64 kv_head, i64 first_row
   for (int key = 0; key < seen; key += STEP_KEYS) {
     const int keys = least(STEP_KEYS, seen - key);
     Line scores[STEP_KEYS] = {};
-    multiply_add<K_TOKEN_STRIDE, 1>(
-        scores, keys, tile.queries, HEAD_SIZE,
-        operand(1, K_BATCH_STRIDE, kv_head * K_HEAD_STRIDE + key * K_TOKEN_STRIDE));
+    multiply_add<true>(scores, keys, tile.queries, HEAD_SIZE,
+                       operand(1, K_BATCH_STRIDE, kv_head * K_HEAD_STRIDE + key * K_TOKEN_STRIDE));
     tile.mask(scores, key, keys);
     tile.weigh(scores, keys);
-    multiply_add<1, V_TOKEN_STRIDE>(
-        tile.sums, VALUE_SIZE, scores, keys,
-        operand(2, V_BATCH_STRIDE, kv_head * V_HEAD_STRIDE + key * V_TOKEN_STRIDE));
+    multiply_add<false>(tile.sums, VALUE_SIZE, scores, keys,
+                        operand(2, V_BATCH_STRIDE, kv_head * V_HEAD_STRIDE + key * V_TOKEN_STRIDE));
   }
 
   // Store.
@@ -134,8 +132,9 @@ static void attend(void* const* addresses, i64 batch, i64 kv_head, i64 first_row
 }
 
 extern "C" void hone_attention(void* const* addresses) {
+  read_sizes(addresses);
   for (i64 pair = 0; pair < i64(BATCH) * KV_HEADS; ++pair) {
-    for (i64 row = 0; row < ROWS; row += TILE_ROWS) {
+    for (i64 row = 0; row < i64(GROUP) * QUERIES; row += TILE_ROWS) {
       attend(addresses, pair / KV_HEADS, pair % KV_HEADS, row);
     }
   }

@@ -54,18 +54,21 @@ Estimate CpuAttentionPlan::estimate() const {
           .arithmetic_us = us};
 }
 
-Recipe CpuAttentionPlan::recipe() const {
+Recipe CpuAttentionPlan::recipe(const AttentionSizes& at) const {
   const Parameters parameters{{"VECTOR_BYTES", device_.vector_bytes},
                               {"TILE_VECTORS", tile_vectors_},
                               {"LINES", lines_},
                               {"STEP_KEYS", kStepKeys}};
+  CpuSizes sizes(at.workload, attention_arguments());
+  const std::string constants = attention_constants(at, sizes);
   return {.kind = RecipeKind::kCpu,
-          .workload = to_text(op_),
+          .workload = to_text(at.workload),
           .target = cpu_target(device_),
-          .source = fmt::format("using i64 = long long;\n{}{}\n{}", attention_constants(op_),
-                                parameter_constants(parameters), kernel_file(kFiles[0])),
+          .source =
+              fmt::format("using i64 = long long;\n{}{}{}\n{}{}", sizes.opening(), constants,
+                          parameter_constants(parameters), kernel_file(kFiles[0]), sizes.ending()),
           .compile_flags = vector_flags(device_),
-          .launch = {{.entry = "hone_attention", .arguments = attention_arguments()}},
+          .launch = {sizes.kernel("hone_attention")},
           .alignment_bytes = 4,
           .arithmetic = "fp32"};
 }

@@ -19,7 +19,7 @@ class CpuAttentionPlan {
   CpuAttentionPlan(const Attention& op, const Device& device, const Config& config);
   Objection objection() const;
   Estimate estimate() const;
-  Recipe recipe() const;
+  Recipe recipe(const AttentionSizes& at) const;
 
  private:
   static constexpr int64_t kStepKeys = 96;

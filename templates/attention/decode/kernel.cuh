@@ -1,8 +1,7 @@
 // Attention for few queries. A cluster of SPLIT blocks takes 8 rows, and every warp of it other
 // keys. Their partial results meet first in each block and then, by share, in the cluster.
-constexpr int ROWS = GROUP * QUERIES, ROW_TILES = ceil_div(ROWS, 8), TILE_ROWS = least(ROWS, 8);
+constexpr int TILE_ROWS = least(GROUP * MOST_QUERIES, 8);  // The ROWS make ROW_TILES of those.
 constexpr int ROUND_KEYS = SPLIT * WARPS * STEP_KEYS;
-constexpr int LAST_STEP_KEY = (KEYS - 1) / STEP_KEYS * STEP_KEYS;
 
 // A warp leaves a record for each row: its sums, then its peak and total.
 constexpr int STATE_OFFSET = 4 * VALUE_SIZE, RECORD_BYTES = STATE_OFFSET + 16;
@@ -79,12 +78,13 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) HONE_KERNEL(ATTENTION_P
   // branch after them, ptxas cannot hold some back until the products have waited for the others.
   int key = (warp * SPLIT + tile.rank) * STEP_KEYS;
   load_vectors<KEY_VECTORS, 4>(multiplier.queries, queries, place(), tile.has(quad()));
-  multiplier.load_keys(keys, least(key, LAST_STEP_KEY));
-  multiplier.load_values(values, least(key, LAST_STEP_KEY));
+  const int last_step_key = (KEYS - 1) / STEP_KEYS * STEP_KEYS;
+  multiplier.load_keys(keys, least(key, last_step_key));
+  multiplier.load_values(values, least(key, last_step_key));
   __syncwarp();
 #pragma unroll 1
   for (; key < KEYS; key += ROUND_KEYS) {
-    const bool more = KEYS > ROUND_KEYS && key + ROUND_KEYS < KEYS;
+    const bool more = MOST_KEYS > ROUND_KEYS && key + ROUND_KEYS < KEYS;
     Multiplier::Scores scores = {};
     multiplier.score(scores, key);
     if (more) multiplier.load_keys(keys, key + ROUND_KEYS);

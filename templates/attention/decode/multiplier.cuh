@@ -22,7 +22,7 @@ HONE_INLINE void load_vectors(Vector (&to)[LOADS], const char* head, int first, 
   }
 }
 
-HONE_INLINE bool key_exists(int key) { return KEYS % STEP_KEYS == 0 || key < KEYS; }
+HONE_INLINE bool key_exists(int key) { return KEYS_FACTOR % STEP_KEYS == 0 || key < KEYS; }
 
 /// A lane has rows 2t and 2t + 1, and of their sums, vectors g, g + 8 and so on. Of each slice of
 /// 16 keys, it loads keys g and g + 8, and values 2t, 2t + 1, 2t + 8 and 2t + 9.

@@ -80,15 +80,18 @@ Estimate DecodeAttentionPlan::estimate() const {
   return estimate;
 }
 
-Recipe DecodeAttentionPlan::recipe() const {
-  return gpu_attention_recipe(op_, device_,
+Recipe DecodeAttentionPlan::recipe(const AttentionSizes& at) const {
+  const SizeFormula rows = at.queries * op_.group(), row_tiles = ceil_div(rows, 8);
+  return gpu_attention_recipe(at, device_,
                               {.name = kName,
                                .files = {kKernelFiles.begin(), kKernelFiles.end()},
-                               .parameters = {{"WARPS", warps_},
+                               .parameters = {{"ROWS", rows},
+                                              {"ROW_TILES", row_tiles},
+                                              {"WARPS", warps_},
                                               {"DEPTH", depth_},
                                               {"SPLIT", split_},
                                               {"BARRIERS_OFFSET", barrier_offset()}},
-                               .blocks = blocks(),
+                               .blocks = at.batch * row_tiles * (op_.kv_heads * split_),
                                .threads = 32 * warps_,
                                .shared_bytes = barrier_offset() + 8,
                                .cluster = split_});

@@ -23,7 +23,7 @@ class DecodeAttentionPlan {
   DecodeAttentionPlan(const Attention& op, const Device& device, const Config& config);
   Objection objection() const;
   Estimate estimate() const;
-  Recipe recipe() const;
+  Recipe recipe(const AttentionSizes& at) const;
 
  private:
   int64_t tile_rows() const { return std::min<int64_t>(8, op_.group() * op_.queries); }

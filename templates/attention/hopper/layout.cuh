@@ -3,17 +3,17 @@
 // A warpgroup has 64 rows: GROUP_QUERIES queries for each of PACK heads that share their keys. A
 // tile is the rows of all WARPGROUPS, and a step multiplies it with TILE_KEYS keys and values.
 // Every operand is stored as panels, each with SPAN bytes of every row; TMA fills what is absent
-// with 0. A tile sums SUM_COLUMNS columns of the values: one of SLICES.
+// with 0. A tile sums SUM_COLUMNS columns of the values: one of SLICES. The TILES
+// are QUERY_TILES for each of the SEQUENCES, which count the batch, the slices and the packs of
+// heads.
 constexpr int GROUP_QUERIES = 64 / PACK, TILE_QUERIES = WARPGROUPS * GROUP_QUERIES;
-constexpr int QUERY_TILES = ceil_div(QUERIES, TILE_QUERIES), HEAD_TILES = HEADS / PACK;
-constexpr int SEQUENCES = BATCH * SLICES * HEAD_TILES, TILES = SEQUENCES * QUERY_TILES;
-constexpr int STEPS = ceil_div(KEYS, TILE_KEYS);
+constexpr int HEAD_TILES = HEADS / PACK;
+constexpr int STEPS = ceil_div(MOST_KEYS, TILE_KEYS);  // At most.
 constexpr int PANEL_COLUMNS = SPAN / 2, KEY_PANELS = ceil_div(HEAD_SIZE, PANEL_COLUMNS);
 constexpr int VALUE_PANELS = ceil_div(SUM_COLUMNS, PANEL_COLUMNS);
 constexpr int Q_PANEL_BYTES = 64 * SPAN, KV_PANEL_BYTES = TILE_KEYS * SPAN;
 constexpr int Q_GROUP_BYTES = most(KEY_PANELS, VALUE_PANELS) * Q_PANEL_BYTES;
 constexpr int CONSUMER_WARPS = 4 * WARPGROUPS, CLUSTER = SPLIT * MULTICAST;
-constexpr bool PERSISTENT = TILES * SPLIT > BLOCKS;
 constexpr int TURN_BARRIER = 1, STORE_BARRIER = 4;  // The first of each kind of named barrier.
 
 /// Which of its warpgroup's rows one of a lane's two is.
@@ -96,7 +96,7 @@ constexpr int INBOX_OFFSET = ValueRing::DATA_END, INBOX_BARRIER_OFFSET = ValueRi
 static_assert(INBOX_BARRIER_OFFSET + 8 <= SHARED_BYTES);
 static_assert(!PERSISTENT || (Q_STAGES > 1 && SPLIT == 1 && HAS_PRODUCER));
 static_assert(HAS_PRODUCER || (MULTICAST == 1 && STAGES * SPLIT >= STEPS));
-static_assert(MULTICAST == 1 || (SPLIT == 1 && (CAUSAL ? GROUP / PACK : QUERY_TILES) % 2 == 0));
+static_assert(MULTICAST == 1 || (SPLIT == 1 && (!CAUSAL || GROUP / PACK % 2 == 0)));
 static_assert(STAGES > 1 || STEPS == SPLIT);
 static_assert(SPLIT <= STEPS && GROUP % PACK == 0);
 static_assert(SLICES * SUM_COLUMNS == VALUE_SIZE &&

@@ -26,7 +26,7 @@ class HopperAttentionPlan {
   HopperAttentionPlan(const Attention& op, const Device& device, const Config& config);
   Objection objection() const;
   Estimate estimate() const;
-  Recipe recipe() const;
+  Recipe recipe(const AttentionSizes& at) const;
 
  private:
   /// The value of the knob `stages` that gives each step its own, so that no producer is needed.
@@ -44,7 +44,7 @@ class HopperAttentionPlan {
   int64_t barriers_offset() const;
   int64_t shared_bytes() const { return barriers_offset() + 16 * (q_stages_ + 2 * stages_) + 8; }
   int64_t needed_registers() const;
-  std::vector<TensorMap> tensor_maps() const;
+  std::vector<SizedMap> tensor_maps(const AttentionSizes& at) const;
 
   const Attention& op_;
   const Device& device_;

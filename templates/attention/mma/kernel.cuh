@@ -27,7 +27,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) HONE_KERNEL(ATTENTION_P
   keys += key_offset_bytes(tile.batch, tile.kv_head, 0);
   values += value_offset_bytes(tile.batch, tile.kv_head, 0) + tile.first_column * ELEMENT_BYTES;
   const auto keys_in = [](int step) {
-    return KEYS % TILE_KEYS == 0 ? TILE_KEYS : KEYS - step * TILE_KEYS;
+    return KEYS_FACTOR % TILE_KEYS == 0 ? TILE_KEYS : KEYS - step * TILE_KEYS;
   };
   const auto load_keys = [&](int step) {
     const char* first = keys + key_offset_bytes(0, 0, step * TILE_KEYS);

@@ -1,7 +1,6 @@
 // A block has TILE_ROWS rows, which are the queries of the heads that share their keys, and one of
 // SLICES of the values' columns. Each warp has WARP_TILES times 16 of the rows.
-constexpr u32 ROWS = GROUP * QUERIES, TILE_ROWS = THREADS / 32 * WARP_TILES * 16;
-constexpr u32 ROW_TILES = ceil_div(ROWS, TILE_ROWS);
+constexpr u32 TILE_ROWS = THREADS / 32 * WARP_TILES * 16;  // The ROWS make ROW_TILES of those.
 
 /// The heaviest causal tiles come first.
 struct Tile {

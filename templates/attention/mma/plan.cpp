@@ -91,17 +91,20 @@ Estimate MmaAttentionPlan::estimate() const {
   return estimate;
 }
 
-Recipe MmaAttentionPlan::recipe() const {
-  return gpu_attention_recipe(op_, device_,
+Recipe MmaAttentionPlan::recipe(const AttentionSizes& at) const {
+  const SizeFormula rows = at.queries * op_.group(), row_tiles = ceil_div(rows, tile_rows());
+  return gpu_attention_recipe(at, device_,
                               {.name = kName,
                                .files = {kKernelFiles.begin(), kKernelFiles.end()},
-                               .parameters = {{"WARP_TILES", warp_tiles_},
+                               .parameters = {{"ROWS", rows},
+                                              {"ROW_TILES", row_tiles},
+                                              {"WARP_TILES", warp_tiles_},
                                               {"TILE_KEYS", tile_keys_},
                                               {"SLICES", slices_},
                                               {"SUM_COLUMNS", sum_columns_},
                                               {"LAZY", lazy_},
                                               {"TERMS_UNROLLED", bytes() == 2 ? 8 : 2}},
-                               .blocks = blocks(),
+                               .blocks = at.batch * row_tiles * (op_.kv_heads * slices_),
                                .threads = 32 * warps_,
                                .shared_bytes = shared_bytes()});
 }

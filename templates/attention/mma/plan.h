@@ -23,7 +23,7 @@ class MmaAttentionPlan {
   MmaAttentionPlan(const Attention& op, const Device& device, const Config& config);
   Objection objection() const;
   Estimate estimate() const;
-  Recipe recipe() const;
+  Recipe recipe(const AttentionSizes& at) const;
 
  private:
   int64_t bytes() const { return element_bytes(op_.element_type()); }

@@ -44,12 +44,13 @@ Estimate PlainAttentionPlan::estimate() const {
   return estimate;
 }
 
-Recipe PlainAttentionPlan::recipe() const {
-  Recipe recipe = gpu_attention_recipe(op_, device_,
-                                       {.name = kName,
-                                        .files = {kKernelFiles.begin(), kKernelFiles.end()},
-                                        .blocks = blocks(),
-                                        .threads = 32 * warps_});
+Recipe PlainAttentionPlan::recipe(const AttentionSizes& at) const {
+  Recipe recipe =
+      gpu_attention_recipe(at, device_,
+                           {.name = kName,
+                            .files = {kKernelFiles.begin(), kKernelFiles.end()},
+                            .blocks = ceil_div(at.batch * at.queries * op_.heads, warps_),
+                            .threads = 32 * warps_});
   recipe.arithmetic = "fp32";
   recipe.alignment_bytes = op_.additive ? 4 : element_bytes(op_.element_type());
   return recipe;

@@ -22,7 +22,7 @@ class PlainAttentionPlan {
   PlainAttentionPlan(const Attention& op, const Device& device, const Config& config);
   Objection objection() const;
   Estimate estimate() const;
-  Recipe recipe() const;
+  Recipe recipe(const AttentionSizes& at) const;
 
  private:
   int64_t blocks() const { return ceil_div(op_.batch * op_.heads * op_.queries, warps_); }

@@ -1,10 +1,16 @@
-# Hone's own programs link hone_client. Others get libhone.so, which shows only the C functions.
-hone_library(client PUBLIC hone_compiler hone_schedule_db PRIVATE hone_builtin hone_graph hone_rpc
-  EXCLUDE "^python/")
-hone_build_quickly(hone_client)
-target_include_directories(hone_client PUBLIC include)
+# What the C functions of both shared libraries need.
+add_library(hone_boundary STATIC c_boundary.cpp forking.cpp turns.cpp)
+hone_configure(hone_boundary)
+target_link_libraries(hone_boundary PUBLIC hone_runtime)
+target_include_directories(hone_boundary PUBLIC include)
 
-add_library(hone SHARED $<TARGET_OBJECTS:hone_client> $<TARGET_OBJECTS:hone_private_messages>)
+# Hone's own programs link hone_client. Others get libhone.so, which shows only the C functions.
+hone_library(client PUBLIC hone_boundary hone_compiler hone_schedule_db
+  PRIVATE hone_builtin hone_graph hone_rpc EXCLUDE "^(python/|(c_boundary|forking|turns)\\.cpp$)")
+hone_build_quickly(hone_client)
+
+add_library(hone SHARED $<TARGET_OBJECTS:hone_boundary> $<TARGET_OBJECTS:hone_client>
+  $<TARGET_OBJECTS:hone_private_messages>)
 add_library(Hone::hone ALIAS hone)
 target_link_libraries(hone PRIVATE hone_client)
 target_include_directories(hone INTERFACE

@@ -2,7 +2,6 @@
 
 #include "client/target.h"
 #include "common/error.h"
-#include "common/text.h"
 #include "runtime/compiler.h"
 #include "runtime/discovery.h"
 #include "schedule_db/compatibility.h"
@@ -26,12 +25,7 @@ void complete_binary(Recipe& recipe, const std::string& toolchain) {
     here.set_driver_version(cuda_driver_version());
     if (!loads_binaries_of(toolchain, here)) recipe.binary.clear();
   }
-  if (!recipe.binary.empty() || recipe.source.empty()) return;
-  Compilation compilation = compile(recipe);
-  if (!compilation.ok) {
-    fail(ErrorKind::kFailed, "the kernel does not compile: {}", clean_text(compilation.log, 2000));
-  }
-  recipe.binary = std::move(compilation.binary);
+  compile_if_needed(recipe, "the kernel");
 }
 
 LoadedKernel::LoadedKernel(Recipe recipe, const Signature& signature, const KernelOrigin& origin,

@@ -11,11 +11,7 @@ namespace hone {
 #ifdef HONE_HAS_CUDA
 
 bool is_being_captured(void* stream) {
-  if (cuda_driver_version() == 0) return false;
-  static const auto ask = HONE_SYMBOL(require_library(Library::kDriver), cuStreamIsCapturing);
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return ask(static_cast<CUstream>(stream), &status) == CUDA_SUCCESS &&
-         status != CU_STREAM_CAPTURE_STATUS_NONE;
+  return cuda_driver_version() != 0 && is_capturing(static_cast<CUstream>(stream));
 }
 
 /// The event is recorded after each turn, since by the next its stream may have been destroyed.
@@ -63,6 +59,11 @@ Turns::~Turns() {
 void Turns::take(void* stream, const std::function<void()>& work) {
   const std::scoped_lock lock(mutex_);
   processor_->enter([&] { order_ ? order_->queue(stream, work) : work(); });
+}
+
+void Turns::take_on_host(const std::function<void()>& work) {
+  const std::scoped_lock lock(mutex_);
+  work();
 }
 
 }  // namespace hone

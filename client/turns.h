@@ -17,6 +17,8 @@ class Turns {
   /// Runs `work` within the processor's context. What it queues on `stream` starts after that of
   /// the turn before, unless either is being captured: a graph's replays are its owner's to order.
   void take(void* stream, const std::function<void()>& work);
+  /// A turn that queues nothing.
+  void take_on_host(const std::function<void()>& work);
 
  private:
   class StreamOrder;

@@ -12,7 +12,7 @@ include(CMakePackageConfigHelpers)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/Hone)
 set(data ${CMAKE_INSTALL_DATADIR}/hone)
 
-install(TARGETS hone EXPORT HoneConfig)
+install(TARGETS hone hone_runtime_library EXPORT HoneConfig)
 install(EXPORT HoneConfig NAMESPACE Hone:: DESTINATION ${package})
 export(EXPORT HoneConfig NAMESPACE Hone::)  # So that Hone_DIR may name the build.
 write_basic_package_version_file(HoneConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

@@ -51,7 +51,7 @@ struct Destination {
   std::optional<int64_t> inherited;  ///< The descriptor that /dev/stdout or /dev/fd/N names.
 };
 
-/// This and the next return errno, or 0.
+/// Returns errno, or 0.
 int write_all_bytes(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(descriptor, bytes.data(), bytes.size());
@@ -61,10 +61,18 @@ int write_all_bytes(int descriptor, std::string_view bytes) {
   return 0;
 }
 
-int write_and_close(int descriptor, std::string_view bytes) {
-  if (descriptor < 0) return errno;
-  const int cause = write_all_bytes(descriptor, bytes);
-  return close(descriptor) != 0 && cause == 0 ? errno : cause;
+void write_and_close(const fs::path& path, int descriptor,
+                     const std::function<void(const ByteSink&)>& produce) {
+  if (descriptor < 0) fail_to_write(path, errno);
+  try {
+    produce([&](std::string_view bytes) {
+      if (const int cause = write_all_bytes(descriptor, bytes)) fail_to_write(path, cause);
+    });
+  } catch (...) {
+    close(descriptor);
+    throw;
+  }
+  if (close(descriptor) != 0) fail_to_write(path, errno);
 }
 
 }  // namespace
@@ -91,12 +99,12 @@ void write_output(const fs::path& path, const OutputKind& kind, std::string_view
 }
 
 void write_whole_file(const fs::path& path, std::string_view bytes) {
+  write_whole_file(path, [&](const ByteSink& sink) { sink(bytes); });
+}
+
+void write_whole_file(const fs::path& path, const std::function<void(const ByteSink&)>& produce) {
   const Destination destination(path);
-  if (destination.is_stream()) {
-    const int cause = write_and_close(destination.open_in_place(), bytes);
-    if (cause != 0) fail_to_write(path, cause);
-    return;
-  }
+  if (destination.is_stream()) return write_and_close(path, destination.open_in_place(), produce);
   const fs::path draft =
       destination.path.parent_path() / fmt::format(".hone-{:08x}.part", std::random_device()());
   const bool replaces = exists(destination.status);
@@ -105,11 +113,13 @@ void write_whole_file(const fs::path& path, std::string_view bytes) {
   if (descriptor < 0) fail_to_write(path, errno);
   std::error_code ignored;  // Some file systems have no permissions.
   if (replaces) fs::permissions(draft, destination.status.permissions() & fs::perms::all, ignored);
-  int cause = write_and_close(descriptor, bytes);
-  if (cause == 0 && rename(draft.c_str(), destination.path.c_str()) != 0) cause = errno;
-  if (cause == 0) return;
-  unlink(draft.c_str());
-  fail_to_write(path, cause);
+  try {
+    write_and_close(path, descriptor, produce);
+    if (rename(draft.c_str(), destination.path.c_str()) != 0) fail_to_write(path, errno);
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
 }
 
 GrowingOutput::GrowingOutput(fs::path path, const OutputKind& kind) : path_(std::move(path)) {

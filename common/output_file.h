@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -26,6 +27,11 @@ void write_output(const std::filesystem::path& path, const OutputKind& kind,
 /// For a path that has been checked. A file is replaced whole or not at all, and keeps its
 /// permissions and the symbolic links to it.
 void write_whole_file(const std::filesystem::path& path, std::string_view bytes);
+
+using ByteSink = std::function<void(std::string_view bytes)>;
+/// The same, for bytes that come in pieces. If `produce` throws, a file stays as it was.
+void write_whole_file(const std::filesystem::path& path,
+                      const std::function<void(const ByteSink&)>& produce);
 
 /// An output that grows as the work goes on, and is of use even if that is cut short.
 class GrowingOutput {

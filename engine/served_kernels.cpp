@@ -7,9 +7,6 @@
 namespace hone::engine {
 namespace {
 
-/// As many as one query may ask fallbacks for.
-constexpr size_t kWorkloadsInQuery = 256;
-
 /// Runs `work`, and gives any error of the public client as Hone's own.
 void through_client(const std::function<void()>& work) {
   try {
@@ -24,7 +21,8 @@ void through_client(const std::function<void()>& work) {
 }  // namespace
 
 ServedKernels::ServedKernels(const client::ClientOptions& records,
-                             const std::vector<Workload>& workloads, const LocalDevice& target) {
+                             const std::vector<Workload>& workloads, const LocalDevice& target,
+                             bool no_vendor) {
   const bool on_cpu = target.device.kind == DeviceKind::kCpu;
   const std::string device = on_cpu ? "cpu" : fmt::format("cuda:{}", target.ordinal);
   for (const Workload& workload : workloads) {
@@ -33,19 +31,17 @@ ServedKernels::ServedKernels(const client::ClientOptions& records,
                 to_text(workload.precision()));
     }
   }
-  for (size_t first = 0; first < workloads.size(); first += kWorkloadsInQuery) {
-    std::vector<std::string> texts;
-    for (size_t i = first; i < std::min(first + kWorkloadsInQuery, workloads.size()); ++i) {
-      texts.push_back(to_text(workloads[i]));
-    }
-    std::vector<client::Answer> answers;
-    const client::QueryOptions options{.device = device, .allow_fallback = true};
-    through_client([&] { answers = client::Client(records).query_all(texts, options); });
-    for (size_t i = 0; i < texts.size(); ++i) {
-      if (!answers[i])
-        bad_input("there is no kernel for {}: {}", texts[i], answers[i].info().message);
-      answers_.emplace(texts[i], answers[i]);
-    }
+  if (workloads.empty()) return;
+  std::vector<std::string> texts;
+  for (const Workload& workload : workloads) texts.push_back(to_text(workload));
+  std::vector<client::Answer> answers;
+  const client::QueryOptions options{
+      .device = device, .generated_only = no_vendor, .allow_fallback = true};
+  through_client([&] { answers = client::Client(records).query_all(texts, options); });
+  for (size_t i = 0; i < texts.size(); ++i) {
+    if (!answers[i])
+      bad_input("there is no kernel for {}: {}", texts[i], answers[i].info().message);
+    answers_.emplace(texts[i], answers[i]);
   }
 }
 
@@ -62,11 +58,11 @@ std::vector<std::string> ServedKernels::nodes_on_fallback(const Plan& plan) cons
   return nodes;
 }
 
-Recipe ServedKernels::recipe_for(const Workload& workload) const {
+ChosenKernel ServedKernels::kernel_for(const Workload& workload) const {
   const hone_answer_info& answer = info(workload);
   Recipe recipe = parse_artifact({static_cast<const char*>(answer.recipe), answer.recipe_bytes});
   complete_binary(recipe, answer.toolchain);
-  return recipe;
+  return {std::move(recipe), answer.template_name, answer.unmeasured == 0 ? answer.latency_us : 0};
 }
 
 }  // namespace hone::engine

@@ -19,4 +19,16 @@ LocalDevice choose_target(std::string_view given) {
             clean_text(choice, 100));
 }
 
+std::optional<int> gpu_for_saved(const v1::Executable& description, std::string_view given) {
+  const std::string choice = lower_case(trim(given));
+  const bool is_for_cpu = description.target().compute_capability() == 0;
+  if (choice.empty() || choice == (is_for_cpu ? "cpu" : "cuda")) return std::nullopt;
+  if (!is_for_cpu || !choice.starts_with("cuda")) {
+    const LocalDevice chosen = choose_target(choice);
+    if ((chosen.device.kind == DeviceKind::kCpu) == is_for_cpu) return chosen.ordinal;
+  }
+  bad_input("the engine is for {}, and cannot run on {}; build it for that device",
+            clean_text(description.target().device(), 200), clean_text(choice, 100));
+}
+
 }  // namespace hone::engine

@@ -27,7 +27,10 @@ target_link_libraries(hone_messages PUBLIC protobuf::libprotobuf)
 set_target_properties(hone_messages PROPERTIES UNITY_BUILD OFF)
 
 list(FILTER protos INCLUDE REGEX "^hone/")
-hone_private_messages(hone_private_messages ${protos})
+hone_onnx_printer()
+hone_private_messages(hone_private_messages libhone ${protos} onnx/onnx-ml.proto)
+list(FILTER protos INCLUDE REGEX "/(executable|recipe|values)\\.proto$")
+hone_private_messages(hone_runtime_messages libhoneruntime ${protos})
 
 if(service_sources)
   add_library(hone_services STATIC ${service_sources})

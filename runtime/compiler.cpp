@@ -111,6 +111,15 @@ Compilation compile(const Recipe& recipe) {
   return recipe.kind == RecipeKind::kCpu ? compile_for_cpu(recipe) : compile_for_gpu(recipe);
 }
 
+void compile_if_needed(Recipe& recipe, std::string_view what) {
+  if (!recipe.binary.empty() || recipe.source.empty()) return;
+  Compilation compilation = compile(recipe);
+  if (!compilation.ok) {
+    fail(ErrorKind::kFailed, "{} does not compile: {}", what, clean_text(compilation.log, 4000));
+  }
+  recipe.binary = std::move(compilation.binary);
+}
+
 std::string compiler_version(RecipeKind kind) {
   if (kind != RecipeKind::kCpu) return nvrtc_version();
   static const std::string version = ask_host_compiler_version();

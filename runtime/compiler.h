@@ -18,6 +18,10 @@ struct Compilation {
 /// the target, is killed, or runs out of memory or disk throws kUnavailable.
 Compilation compile(const Recipe& recipe);
 
+/// Gives the recipe its binary, if it has source and none. Source that does not compile throws
+/// kFailed, with `what` and the log.
+void compile_if_needed(Recipe& recipe, std::string_view what);
+
 /// Names the compiler for a kind of recipe, such as "nvrtc 13.0". Throws kUnavailable if missing.
 std::string compiler_version(RecipeKind kind);
 

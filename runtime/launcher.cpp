@@ -24,9 +24,7 @@ Launcher::Launcher(const Recipe& recipe, const Signature& signature, const Launc
     vendor_call_ = options.vendor->load(recipe);
   }
   if (pack_.empty() && launch_.empty()) return;
-  if (recipe.binary.empty()) bad_input("the recipe has no binary; compile it first");
-  program_ = recipe.kind == RecipeKind::kCpu ? load_cpu_program(recipe)
-                                             : load_cuda_program(recipe, options.dependent_launch);
+  program_ = load_program(recipe, options.dependent_launch);
 }
 
 DeviceAddresses Launcher::checked_addresses(const Bindings& bindings, bool only_constants) const {

@@ -24,4 +24,7 @@ class LoadedProgram {
 std::unique_ptr<LoadedProgram> load_cpu_program(const Recipe& recipe);
 std::unique_ptr<LoadedProgram> load_cuda_program(const Recipe& recipe, bool dependent_launch);
 
+/// Throws kBadInput if the recipe has no binary.
+std::unique_ptr<LoadedProgram> load_program(const Recipe& recipe, bool dependent_launch);
+
 }  // namespace hone

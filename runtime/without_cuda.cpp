@@ -19,7 +19,7 @@ namespace {
 
 std::vector<LocalDevice> local_gpus() { cuda_was_left_out(); }
 std::shared_ptr<Processor> open_gpu(std::optional<int>, int) { cuda_was_left_out(); }
-std::unique_ptr<Queue> open_cuda_queue() { cuda_was_left_out(); }
+std::unique_ptr<Queue> open_cuda_queue(int) { cuda_was_left_out(); }
 int cuda_driver_version() { return 0; }
 std::unique_ptr<LoadedProgram> load_cuda_program(const Recipe&, bool) { cuda_was_left_out(); }
 

@@ -187,8 +187,26 @@ void add_run(CLI::App& app, Flags& flags) {
   add_run_flags(command, flags.run);
   command.callback([&] {
     *flags.run.submit.tuning.mutable_timing() = to_proto(flags.timing);
-    run_model(flags.common(), flags.source, flags.run);
+    run_model(flags.common(), flags.source, flags.run, command);
   });
+}
+
+void add_saved_engine_commands(CLI::App& app, Flags& flags) {
+  CLI::App& build = add_command(app, flags, "build", "Save a model's engine as one file",
+                                "model.onnx --precision fp16 --tune -o model.hone");
+  flags.source.add_to(build);
+  add_device_flag(build, flags);
+  add_build_flags(build, flags.run);
+  build.callback([&] {
+    *flags.run.submit.tuning.mutable_timing() = to_proto(flags.timing);
+    run_build(flags.common(), flags.source, flags.run);
+  });
+  CLI::App& inspect =
+      *app.add_subcommand("inspect", "Check a saved engine, and list what is in it");
+  inspect.footer("Example:\n  tunectl inspect model.hone");
+  inspect.add_option("FILE", flags.run.file, "From `tunectl build`")->required();
+  inspect.add_flag("--json", flags.json, "Print JSON");
+  inspect.callback([&] { run_inspect(flags.run.file, flags.json); });
 }
 
 void add_record_commands(CLI::App& app, Flags& flags) {
@@ -298,6 +316,7 @@ int run_command_line(int argc, char** argv, const Catalogue& catalogue) {
     add_best(app, flags);
     add_export(app, flags);
     add_run(app, flags);
+    add_saved_engine_commands(app, flags);
     add_trials(app, flags);
     add_explain(app, flags);
     add_report(app, flags);

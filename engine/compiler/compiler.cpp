@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "common/text.h"
 #include "engine/compiler/assembly/assembler.h"
 #include "engine/compiler/passes/cutting_flags.h"
 #include "engine/compiler/passes/merge_conversions.h"
@@ -26,17 +25,6 @@ std::vector<std::string> blocker_lines(const std::vector<Blocker>& blockers) {
     lines.push_back(fmt::format("{}{} cannot run: {}", node->label(), others, reason));
   }
   return lines;
-}
-
-GenericKernels compiled(GenericKernels kernels) {
-  if (kernels.recipe.launch.empty()) return kernels;
-  Compilation compilation = compile(kernels.recipe);
-  if (!compilation.ok) {
-    fail(ErrorKind::kFailed, "the operators' kernels do not compile: {}",
-         clean_text(compilation.log, 4000));
-  }
-  kernels.recipe.binary = std::move(compilation.binary);
-  return kernels;
 }
 
 }  // namespace
@@ -63,7 +51,8 @@ Plan make_plan(const Model& model) {
 
 Executable make_executable(const Plan& plan, Weights& weights, const KernelSource& kernels,
                            const LocalDevice& target) {
-  const GenericKernels generic = compiled(generic_kernels(plan, target.device));
+  GenericKernels generic = generic_kernels(plan, target.device);
+  if (!generic.recipe.launch.empty()) compile_if_needed(generic.recipe, "the operators' source");
 
   Assembler preparation(plan, generic, target.device, StorageKind::kTable);
   for (const Step& step : plan.preparation) preparation.add_generic_step(step);

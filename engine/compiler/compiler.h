@@ -5,7 +5,7 @@
 //   Weights weights(model, {});
 //   const LocalDevice target = choose_target("cuda");
 //   const ServedKernels kernels({}, plan.workloads(), target);
-//   const Engine engine(make_executable(plan, weights, kernels, target), options);
+//   Context context(make_executable(plan, weights, kernels, target), options);
 #pragma once
 
 #include "engine/compiler/lowering/lower.h"
@@ -16,12 +16,17 @@
 
 namespace hone::engine {
 
+struct ChosenKernel {
+  Recipe recipe;  ///< With a binary that the target can load, if it has kernels.
+  std::string template_name;
+  double latency_us = 0;  ///< Of its record; 0 for a fallback.
+};
+
 /// Where the tuned layers' kernels come from.
 class KernelSource {
  public:
   virtual ~KernelSource() = default;
-  /// With a binary that the target can load, if it has kernels.
-  virtual Recipe recipe_for(const Workload& workload) const = 0;
+  virtual ChosenKernel kernel_for(const Workload& workload) const = 0;
 };
 
 NodeSupport supported_nodes(const Model& model);

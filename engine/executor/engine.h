@@ -1,12 +1,10 @@
-// An executable, loaded on its device and ready to run. Use one from one thread at a time.
+// An executable, loaded on its device: its code, its constants and their packed forms. It never
+// changes, and any number of contexts run passes on it at once.
 #pragma once
 
 #include <optional>
-#include <span>
 
-#include "engine/executor/executable.h"
-#include "runtime/processor.h"
-#include "runtime/timing.h"
+#include "engine/executor/kernels.h"
 
 namespace hone::engine {
 
@@ -16,55 +14,27 @@ struct EngineOptions {
   OpenVendor open_vendor = nullptr;  ///< Needed only if a layer is a library's call.
 };
 
-struct DevicePort {
-  std::string name, type;
-  std::vector<int64_t> shape;
-  int64_t bytes = 0;
-  /// On the device, and the same for the engine's life. A pass leaves its inputs as they are.
-  void* address = nullptr;
-};
-
 class Engine {
  public:
-  /// Loads, packs and records. It keeps neither argument.
+  /// Loads and packs. It keeps neither argument. Throws kBadInput if the device does not suit.
   Engine(const Executable& executable, const EngineOptions& options);
   Engine(const Engine&) = delete;
   ~Engine();
 
   const std::shared_ptr<Processor>& processor() const { return processor_; }
-  const std::vector<DevicePort>& inputs() const { return inputs_; }
-  const std::vector<DevicePort>& outputs() const { return outputs_; }
-
-  /// Queues one pass on a cudaStream_t; on the CPU, does it. Passes must not overlap.
-  void launch(void* stream) const;
-  /// Queues a copy between a port and the caller's memory, on the host or the device.
-  void copy_in(const DevicePort& port, const void* from, void* stream) const;
-  void copy_out(const DevicePort& port, void* to, void* stream) const;
-  /// Waits for the stream. Throws kBadInput if the data held an index that was out of range.
-  void finish(void* stream) const;
-
-  // These use the engine's own stream, and wait for it.
-  void write(const DevicePort& port, std::string_view bytes) const;
-  void run() const;
-  std::string read(const DevicePort& port) const;
-  /// Of whole passes, in microseconds.
-  SampleSummary time() const;
-
-  // These leave the outputs wrong until the next pass.
-  /// Of some of the executable's steps by themselves.
-  SampleSummary time(std::span<const size_t> steps) const;
-  /// What each step adds to a pass; see time_steps_us.
-  std::vector<double> profile_us() const;
+  const v1::Executable& description() const { return description_; }
+  const Kernels& kernels() const { return *kernels_; }
+  const Blocks& shared_blocks() const { return *blocks_; }
 
  private:
-  struct Loaded;
-
-  void forget_faults() const;
-
+  v1::Executable description_;
   std::shared_ptr<Processor> processor_;
-  std::unique_ptr<Loaded> loaded_;
-  std::vector<DevicePort> inputs_, outputs_;
-  std::vector<DevicePort> faults_;  ///< Each is named by its message.
+  // These must be released with the device's context current.
+  std::unique_ptr<Kernels> kernels_;
+  std::unique_ptr<Blocks> blocks_;
 };
+
+/// The nodes of the layers that have no record, in the last program.
+std::vector<std::string> nodes_on_fallback(const v1::Executable& description);
 
 }  // namespace hone::engine

@@ -27,6 +27,10 @@ double saving_us(const Queue& queue, const Work& whole, const Work& part) {
 
 }  // namespace
 
+Work recorded(const Queue& queue, const std::vector<Work>& steps) {
+  return [recording = std::shared_ptr(queue.record(steps))](void* on) { recording->launch(on); };
+}
+
 SampleSummary time_work(const Queue& queue, const Work& work) {
   const double rough_us = once_us(queue, work);
   const int repeats = launches_to_fill(kSampleUs, rough_us, kMostRepeatsInSample);
@@ -36,7 +40,7 @@ SampleSummary time_work(const Queue& queue, const Work& work) {
 
 std::vector<double> time_steps_us(const Queue& queue, const std::vector<Work>& steps) {
   std::vector<double> times;
-  const Work whole = queue.record(steps);
+  const Work whole = recorded(queue, steps);
   for (size_t i = 0; i < steps.size(); ++i) {
     if (!queue.overlaps_steps()) {
       times.push_back(once_us(queue, steps[i]));
@@ -44,7 +48,7 @@ std::vector<double> time_steps_us(const Queue& queue, const std::vector<Work>& s
     }
     std::vector<Work> others = steps;
     others.erase(others.begin() + static_cast<ptrdiff_t>(i));
-    times.push_back(saving_us(queue, whole, queue.record(others)));
+    times.push_back(saving_us(queue, whole, recorded(queue, others)));
   }
   return times;
 }

@@ -6,6 +6,9 @@
 
 namespace hone::engine {
 
+/// The steps as one piece of work.
+Work recorded(const Queue& queue, const std::vector<Work>& steps);
+
 /// In microseconds.
 SampleSummary time_work(const Queue& queue, const Work& work);
 

@@ -27,6 +27,8 @@ CudaDriver open_cuda_driver() {
   // arguments.
   driver.cuEventElapsedTime =
       reinterpret_cast<decltype(driver.cuEventElapsedTime)>(library.require("cuEventElapsedTime"));
+  driver.stream_capture_info = reinterpret_cast<decltype(driver.stream_capture_info)>(
+      library.require("cuStreamGetCaptureInfo_v2"));
 
   if (const CUresult result = driver.cuInit(0); result != CUDA_SUCCESS) {
     fail(ErrorKind::kUnavailable, "the CUDA driver did not start: {}",

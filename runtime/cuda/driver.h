@@ -23,7 +23,8 @@ namespace hone {
   X(cuStreamBeginCapture) X(cuStreamEndCapture)                                                    \
   X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)                              \
   X(cuGraphInstantiateWithFlags) X(cuGraphUpload) X(cuGraphLaunch) X(cuGraphDestroy)               \
-  X(cuGraphExecDestroy) X(cuMemcpyAsync)
+  X(cuGraphExecDestroy) X(cuMemcpyAsync) X(cuStreamIsCapturing) X(cuPointerGetAttributes)          \
+  X(cuGraphKernelNodeGetParams) X(cuGraphExecKernelNodeSetParams)
 // clang-format on
 
 struct CudaDriver {
@@ -32,6 +33,9 @@ struct CudaDriver {
   HONE_DRIVER_CALLS(HONE_DECLARE_CALL)
   HONE_DECLARE_CALL(cuEventElapsedTime)
 #undef HONE_DECLARE_CALL
+  /// Its second version, which every driver has, whatever the header asks for.
+  CUresult (*stream_capture_info)(CUstream, CUstreamCaptureStatus*, cuuint64_t* id, CUgraph*,
+                                  const CUgraphNode** last_nodes, size_t* count) = nullptr;
   int version = 0;
 };
 

@@ -4,8 +4,8 @@
 #include <map>
 
 #include "common/error.h"
+#include "runtime/cuda/arguments.h"
 #include "runtime/cuda/resources.h"
-#include "runtime/cuda/tensor_map.h"
 
 namespace hone {
 namespace {
@@ -36,22 +36,6 @@ bool device_has_dependent_launch() {
   return device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9;
 }
 
-/// Room for an argument of any kind; the driver copies as much as the parameter takes.
-union ArgumentValue {
-  CUtensorMap map;
-  uint64_t word;
-};
-
-ArgumentValue bind_argument(const Argument& argument, const DeviceAddresses& addresses) {
-  if (const auto* map = std::get_if<TensorMap>(&argument)) {
-    return {.map = encode_tensor_map(*map, addresses.at(static_cast<size_t>(map->buffer)))};
-  }
-  if (const auto* buffer = std::get_if<Buffer>(&argument)) {
-    return {.word = addresses.at(static_cast<size_t>(*buffer))};
-  }
-  return {.word = static_cast<uint64_t>(std::get<int64_t>(argument))};
-}
-
 class CudaProgram : public LoadedProgram {
  public:
   CudaProgram(const Recipe& recipe, bool dependent_launch)
@@ -62,12 +46,7 @@ class CudaProgram : public LoadedProgram {
   }
 
   void run(const Kernel& kernel, const DeviceAddresses& addresses, void* stream) const override {
-    std::vector<ArgumentValue> values(kernel.arguments.size());
-    std::vector<void*> pointers;
-    for (size_t i = 0; i < values.size(); ++i) {
-      values[i] = bind_argument(kernel.arguments[i], addresses);
-      pointers.push_back(&values[i]);
-    }
+    KernelArguments arguments(kernel, addresses);
     std::vector<CUlaunchAttribute> attributes = launch_attributes(kernel);
     const CUlaunchConfig config{.gridDimX = launch_extent(kernel.grid[0]),
                                 .gridDimY = launch_extent(kernel.grid[1]),
@@ -79,7 +58,8 @@ class CudaProgram : public LoadedProgram {
                                 .hStream = static_cast<CUstream>(stream),
                                 .attrs = attributes.data(),
                                 .numAttrs = static_cast<unsigned>(attributes.size())};
-    HONE_CUDA(cuLaunchKernelEx, &config, functions_.at(kernel.entry), pointers.data(), nullptr);
+    HONE_CUDA(cuLaunchKernelEx, &config, functions_.at(kernel.entry), arguments.pointers(),
+              nullptr);
   }
 
   KernelResources resources(const Kernel& kernel) const override {

@@ -1,5 +1,8 @@
 #include "runtime/queue.h"
 
+#include <array>
+
+#include "runtime/cuda/recording.h"
 #include "runtime/cuda/stream_timer.h"
 
 namespace hone {
@@ -7,6 +10,8 @@ namespace {
 
 class CudaQueue final : public Queue {
  public:
+  explicit CudaQueue(int gpu) : gpu_(gpu) {}
+
   void* stream() const override { return stream_.get(); }
 
   void copy(void* to, const void* from, int64_t bytes, void* stream) const override {
@@ -15,15 +20,22 @@ class CudaQueue final : public Queue {
               static_cast<size_t>(bytes), static_cast<CUstream>(stream));
   }
 
-  Work record(const std::vector<Work>& steps) const override {
-    if (steps.empty()) return [](void*) {};
-    const std::shared_ptr<CUgraphExec_st> graph = capture_graph(stream_.get(), [&] {
-      for (const Work& step : steps) step(stream_.get());
-    });
-    HONE_CUDA(cuStreamSynchronize, stream_.get());
-    return [graph](void* stream) {
-      HONE_CUDA(cuGraphLaunch, graph.get(), static_cast<CUstream>(stream));
-    };
+  bool is_local(const void* address) const override {
+    std::array asked{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    unsigned type = 0;  // It stays so for memory that CUDA does not know.
+    int gpu = -1;
+    std::array<void*, asked.size()> answers{&type, &gpu};
+    HONE_CUDA(cuPointerGetAttributes, asked.size(), asked.data(), answers.data(),
+              reinterpret_cast<CUdeviceptr>(address));
+    return type == CU_MEMORYTYPE_DEVICE && gpu == gpu_;
+  }
+
+  bool is_captured(void* stream) const override {
+    return is_capturing(static_cast<CUstream>(stream));
+  }
+
+  std::unique_ptr<Recording> record(std::vector<Work> steps) const override {
+    return record_graph(std::move(steps), stream_.get());
   }
 
   bool overlaps_steps() const override { return true; }
@@ -40,11 +52,12 @@ class CudaQueue final : public Queue {
   }
 
  private:
+  int gpu_;
   CudaOwner<CUstream> stream_ = make_stream();
 };
 
 }  // namespace
 
-std::unique_ptr<Queue> open_cuda_queue() { return std::make_unique<CudaQueue>(); }
+std::unique_ptr<Queue> open_cuda_queue(int gpu) { return std::make_unique<CudaQueue>(gpu); }
 
 }  // namespace hone

@@ -30,7 +30,7 @@ CUfunction find_function(CUmodule module, const std::string& entry) {
   return function;
 }
 
-CudaOwner<CUgraphExec> capture_graph(CUstream stream, const std::function<void()>& enqueue) {
+CudaOwner<CUgraph> capture(CUstream stream, const std::function<void()>& enqueue) {
   CUgraph graph = nullptr;
   HONE_CUDA(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
   try {
@@ -40,13 +40,25 @@ CudaOwner<CUgraphExec> capture_graph(CUstream stream, const std::function<void()
     throw;
   }
   HONE_CUDA(cuStreamEndCapture, stream, &graph);
-  const CudaOwner<CUgraph> owned_graph(graph);
+  return CudaOwner<CUgraph>(graph);
+}
 
+CudaOwner<CUgraphExec> instantiate(CUgraph graph, CUstream stream) {
   CUgraphExec executable = nullptr;
   HONE_CUDA(cuGraphInstantiateWithFlags, &executable, graph, 0);
   CudaOwner<CUgraphExec> result(executable);
   HONE_CUDA(cuGraphUpload, executable, stream);
   return result;
+}
+
+CudaOwner<CUgraphExec> capture_graph(CUstream stream, const std::function<void()>& enqueue) {
+  return instantiate(capture(stream, enqueue).get(), stream);
+}
+
+bool is_capturing(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return cuda().cuStreamIsCapturing(stream, &status) == CUDA_SUCCESS &&
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 CudaContext::CudaContext(int ordinal) {

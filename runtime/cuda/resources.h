@@ -27,8 +27,13 @@ CudaOwner<CUstream> make_stream();
 CudaOwner<CUevent> make_event();
 CudaOwner<CUmodule> load_module(const std::string& binary);
 CUfunction find_function(CUmodule module, const std::string& entry);
-/// What `enqueue` puts on `stream`, ready to replay. Other threads may use CUDA meanwhile.
+/// What `enqueue` puts on `stream`. Other threads may use CUDA meanwhile.
+CudaOwner<CUgraph> capture(CUstream stream, const std::function<void()>& enqueue);
+CudaOwner<CUgraphExec> instantiate(CUgraph graph, CUstream stream);
+/// Both, for a graph that is only replayed.
 CudaOwner<CUgraphExec> capture_graph(CUstream stream, const std::function<void()>& enqueue);
+/// Whether what is queued there goes into a graph.
+bool is_capturing(CUstream stream);
 
 /// A hold on a device's primary context, which it makes current.
 class CudaContext {

@@ -26,6 +26,10 @@ class Install(ClientSandbox):
             self.assertRegex(self.run_program(f"{built}/lookup", DENSE), r"^record \d+: cpu ")
             self.run_program(f"{built}/lookup", "dense m=1 n=1 k=1", code=3)
 
+        example = prefix / "share/hone/examples/runtime"
+        self.run_program("cmake", "-S", example, "-B", "runtime", f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.run_program("cmake", "--build", "runtime")
+
         (library,) = prefix.glob("lib*/**/libhone.so.1")
         symbols = self.run_program("nm", "-D", "--defined-only", "-j", library).split()
         self.assertEqual([name for name in symbols if not name.lower().startswith("hone_")], [])

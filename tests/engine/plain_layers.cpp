@@ -147,6 +147,7 @@ extern "C" void hone_plain_layer(const char* workload, void* const* addresses) {
 
 PlainLayers::PlainLayers(const std::vector<Workload>& workloads) : workloads_(workloads) {
   shared_.kind = RecipeKind::kCpu;
+  shared_.target = cpu_target({.vector_bytes = 16});
   shared_.source = "extern \"C\" void hone_plain_layer(const char*, void* const*);\n";
   for (size_t i = 0; i < workloads.size(); ++i) {
     if (workloads[i].op().name() == "conv2d_transpose")
@@ -158,12 +159,12 @@ PlainLayers::PlainLayers(const std::vector<Workload>& workloads) : workloads_(wo
   if (!workloads.empty()) shared_.binary = compile(shared_).binary;
 }
 
-Recipe PlainLayers::recipe_for(const Workload& workload) const {
+engine::ChosenKernel PlainLayers::kernel_for(const Workload& workload) const {
   if (workload.as<Norm>() != nullptr) {  // The CPU's own kernels take every type.
     const auto [family, config] = fallback(workload, local_cpu().device);
     Recipe own = family->recipe(workload, local_cpu().device, config);
     own.binary = compile(own).binary;
-    return own;
+    return {own, "plain"};
   }
   Recipe recipe = shared_;
   recipe.workload = to_text(workload);
@@ -173,7 +174,7 @@ Recipe PlainLayers::recipe_for(const Workload& workload) const {
   for (const Parameter& each : workload.signature().parameters) {
     kernel.arguments.emplace_back(each.buffer);
   }
-  return recipe;
+  return {recipe, "plain"};
 }
 
 }  // namespace hone::test

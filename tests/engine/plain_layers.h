@@ -10,7 +10,7 @@ namespace hone::test {
 class PlainLayers final : public engine::KernelSource {
  public:
   explicit PlainLayers(const std::vector<Workload>& workloads);
-  Recipe recipe_for(const Workload& workload) const override;
+  engine::ChosenKernel kernel_for(const Workload& workload) const override;
 
  private:
   std::vector<Workload> workloads_;

@@ -1,18 +1,13 @@
 // Checks a GPU's plan with no GPU. It takes some of the arguments of `tunectl run`, and
 //   with -o DIR, runs the plan on the CPU with plain loops for its layers;
-//   with --compile N, compiles its generic kernels for sm_N;
-//   with --save FILE, writes its executable for --device, with the served kernels.
+//   with --compile N, compiles its generic kernels for sm_N.
 #include <fmt/core.h>
-
-#include <fstream>
 
 #include "common/exit_code.h"
 #include "engine/compiler/codegen/generic_kernels.h"
 #include "engine/compiler/codegen/kernel_text.h"
-#include "engine/executor/engine.h"
+#include "engine/executor/context.h"
 #include "engine/npy.h"
-#include "engine/served_kernels.h"
-#include "engine/target.h"
 #include "runtime/compiler.h"
 #include "tests/engine/plain_layers.h"
 
@@ -34,8 +29,8 @@ void compile_for_gpu(const engine::Plan& plan, int architecture) {
 void run_plainly(const engine::Plan& plan, const NamedArrays& data,
                  const std::filesystem::path& folder) {
   engine::Weights weights(*plan.model, {});
-  const engine::Engine built(
-      make_executable(plan, weights, PlainLayers(plan.workloads()), local_cpu()), {});
+  engine::Context built(make_executable(plan, weights, PlainLayers(plan.workloads()), local_cpu()),
+                        {});
   for (const engine::DevicePort& port : built.inputs()) built.write(port, data.at(port.name).bytes);
   built.run();
   std::filesystem::create_directories(folder);
@@ -43,16 +38,9 @@ void run_plainly(const engine::Plan& plan, const NamedArrays& data,
     const engine::Port& port = plan.outputs[i];
     std::string name = port.name + ".npy";
     std::ranges::replace(name, '/', '_');
-    engine::write_npy(folder / name, {port.type, port.shape, built.read(built.outputs()[i])});
+    const std::span shape = built.output_shape(i);
+    engine::write_npy(folder / name, {port.type, {shape.begin(), shape.end()}, built.read(i)});
   }
-}
-
-void save(const engine::Plan& plan, const std::string& path, const std::string& device) {
-  engine::Weights weights(*plan.model, {});
-  const LocalDevice target = engine::choose_target(device);
-  const engine::ServedKernels kernels({}, plan.workloads(), target);
-  std::ofstream file(path, std::ios::binary);
-  write_executable(make_executable(plan, weights, kernels, target), file);
 }
 
 void probe(const std::vector<std::string>& words) {
@@ -78,7 +66,6 @@ void probe(const std::vector<std::string>& words) {
                layer != nullptr ? to_text(layer->workload) : kernel_text(plan, step));
   }
   if (given.contains("--compile")) compile_for_gpu(plan, std::stoi(given["--compile"]));
-  if (given.contains("--save")) save(plan, given["--save"], given["--device"]);
   if (given.contains("-o")) run_plainly(plan, data, given["-o"]);
 }
 

@@ -152,7 +152,12 @@ class Run(EngineTest):
             engine.run({"x": x}, {"Neg_1": y})
             np.testing.assert_allclose(y, -x @ matrix, atol=1e-6)
         self.assertGreater(engine.latency_us(), 0)
-        for wrong, cause in ((x.T, "must be float32"), (np.asfortranarray(x), "contiguous")):
+        for wrong, cause in (
+            (x.T.copy(), 'input "x" is 4x2, and the engine takes 2x4'),
+            (x.ravel(), r"must be float32 \(2, 4\)"),
+            (x.astype("float16"), "must be float32"),
+            (np.asfortranarray(x), "contiguous"),
+        ):
             with self.assertRaisesRegex(hone.BadInputError, cause):
                 engine.run({"x": wrong}, {})
         with self.assertRaisesRegex(hone.BadInputError, "has fp16 layers, .*fp32 only.* fp32$"):

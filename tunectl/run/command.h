@@ -1,26 +1,13 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "tunectl/commands.h"
+#include "tunectl/run/flags.h"
 
 namespace hone {
 
-struct RunFlags {
-  std::vector<std::string> data;  ///< Each NAME=FILE.
-  std::vector<std::string> outputs;
-  std::string folder;
-  std::string weights;
-  bool random_weights = false;
-  bool tune = false;
-  bool profile = false;
-  bool no_dependent_launch = false;
-  SubmitFlags submit;
-};
-
-/// The command has the source's flags and --device already.
-void add_run_flags(CLI::App& command, RunFlags& flags);
-void run_model(const CommonFlags& where, const SourceOptions& source, const RunFlags& flags);
+/// `command` is the one that was parsed.
+void run_model(const CommonFlags& where, const SourceOptions& source, const RunFlags& flags,
+               const CLI::App& command);
+void run_build(const CommonFlags& where, const SourceOptions& source, const RunFlags& flags);
+void run_inspect(const std::string& file, bool json);
 
 }  // namespace hone

@@ -2,51 +2,38 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
-#include "engine/compiler/passes/arena.h"
+#include "engine/compiler/ir/array.h"
+#include "graph/limits.h"
 #include "tunectl/print/job_output.h"
+#include "tunectl/run/contents.h"
 
 namespace hone {
 namespace {
 
 struct RolePart {
-  engine::StepRole role;
-  const char *key, *label;
+  const char *role, *key, *label;
   std::vector<size_t> steps;
   double share = 0;
 };
 
-std::vector<RolePart> time_roles(const engine::Plan& plan, const engine::Engine& built) {
-  using enum engine::StepRole;
-  std::vector<RolePart> parts{{kLayer, "layers", "Tuned layers"},
-                              {kOperator, "operators", "Other operators"},
-                              {kConversion, "conversions", "Layout conversions"}};
+std::vector<RolePart> time_roles(const engine::Context& context) {
+  std::vector<RolePart> parts{{"layer", "layers", "Tuned layers"},
+                              {"operator", "operators", "Other operators"},
+                              {"conversion", "conversions", "Layout conversions"}};
   double total_us = 0;
   for (RolePart& part : parts) {
-    for (size_t i = 0; i < plan.steps.size(); ++i) {
-      if (plan.steps[i].role == part.role) part.steps.push_back(i);
+    for (int i = 0; i < context.program().steps_size(); ++i) {
+      if (role_of(context.program().steps(i)) == part.role) part.steps.push_back(i);
     }
-    total_us += part.share = built.time(part.steps).median;
+    total_us += part.share = context.time(part.steps).median;
   }
   for (RolePart& part : parts) part.share = total_us > 0 ? part.share / total_us : 0;
   return parts;
 }
 
-nlohmann::ordered_json steps_json(const RunReport& report, const engine::Plan& plan,
-                                  const engine::ServedKernels& kernels) {
-  auto steps = nlohmann::ordered_json::array();
-  for (const engine::Step& step : plan.steps) {
-    nlohmann::ordered_json& entry = steps.emplace_back();
-    entry["node"] = step.node;
-    entry["role"] = to_text(step.role);
-    if (!report.step_us.empty()) entry["in_pass_us"] = report.step_us[steps.size() - 1];
-    if (step.call.layer == nullptr) continue;
-    const hone_answer_info& info = kernels.info(step.call.layer->workload);
-    entry["workload"] = to_text(step.call.layer->workload);
-    entry["template"] = info.template_name;
-    if (info.unmeasured == 0) entry["latency_us"] = info.latency_us;
-  }
+nlohmann::ordered_json profile_json(const RunReport& report, const engine::Context& context) {
+  nlohmann::ordered_json steps = steps_json(context.engine()->description(), context.program());
+  for (size_t i = 0; i < report.step_us.size(); ++i) steps[i]["in_pass_us"] = report.step_us[i];
   return steps;
 }
 
@@ -63,64 +50,67 @@ void print_profile(const nlohmann::ordered_json& steps) {
   }
 }
 
-void print_times(const std::string& device, const engine::Plan& plan, const engine::Engine& built) {
-  const SampleSummary pass = built.time();
+void print_times(const std::string& device, engine::Context& context) {
+  const SampleSummary pass = context.time();
   fmt::print("A pass on {} takes {:.1f} us (median of {} samples, spread {:.1f}%)\n", device,
              pass.median, pass.count, 100 * pass.spread);
-  for (const RolePart& part : time_roles(plan, built)) {
+  for (const RolePart& part : time_roles(context)) {
     fmt::print("  {:<22}{:>6.1f}%  {:>4} in a pass\n", part.label, 100 * part.share,
                part.steps.size());
   }
 }
 
-nlohmann::ordered_json outputs_json(const RunReport& report, const engine::Plan& plan) {
+nlohmann::ordered_json outputs_json(const RunReport& report, const engine::Context& context) {
   auto outputs = nlohmann::ordered_json::array();
-  for (const engine::Port& port : plan.outputs) {
+  for (size_t i = 0; i < context.outputs().size(); ++i) {
+    const std::span shape = context.output_shape(i);
     nlohmann::ordered_json& entry = outputs.emplace_back();
-    entry["name"] = port.name;
-    entry["type"] = engine::facts_of(port.type).name;
-    entry["shape"] = port.shape;
-    if (!report.files.empty()) entry["file"] = report.files[outputs.size() - 1];
+    entry["name"] = short_name(context.outputs()[i].name);
+    entry["type"] = context.outputs()[i].type;
+    entry["shape"] = Integers(shape.begin(), shape.end());
+    if (!report.files.empty()) entry["file"] = report.files[i];
   }
   return outputs;
 }
 
 }  // namespace
 
-void print_run_report(const RunReport& report, const engine::Plan& plan,
-                      const engine::ServedKernels& kernels, const engine::Engine& built,
-                      bool json) {
-  const std::vector<std::string> fallback = kernels.nodes_on_fallback(plan);
+void print_run_report(const RunReport& report, engine::Context& context, bool json) {
+  const v1::Executable& description = context.engine()->description();
+  const std::string& device = description.target().device();
+  const std::vector<std::string> fallback = engine::nodes_on_fallback(description);
+  const nlohmann::ordered_json outputs = outputs_json(report, context);
   if (json) {
-    const SampleSummary pass = built.time();
-    nlohmann::ordered_json document{{"device", report.device},
+    const SampleSummary pass = context.time();
+    nlohmann::ordered_json document{{"device", device},
                                     {"latency_us", pass.median},
                                     {"spread", pass.spread},
                                     {"random_inputs", report.random_inputs},
                                     {"random_weights", report.random_weights},
-                                    {"arena_bytes", plan_arena(plan).bytes},
+                                    {"arena_bytes", description.arena_bytes()},
                                     {"fallback", fallback}};
-    for (const RolePart& part : time_roles(plan, built)) document["shares"][part.key] = part.share;
-    document["outputs"] = outputs_json(report, plan);
-    document["steps"] = steps_json(report, plan, kernels);
+    for (const RolePart& part : time_roles(context)) document["shares"][part.key] = part.share;
+    document["outputs"] = outputs;
+    document["steps"] = profile_json(report, context);
     return print_json(document);
   }
-  if (!report.step_us.empty()) print_profile(steps_json(report, plan, kernels));
-  if (report.timed) print_times(report.device, plan, built);
+  if (!report.step_us.empty()) print_profile(profile_json(report, context));
+  if (report.timed) print_times(device, context);
   if (report.random_inputs) fmt::print("The inputs are random; pass --data NAME=FILE.npy\n");
   if (report.random_weights) fmt::print("The weights are random, so the outputs mean nothing\n");
   if (!fallback.empty()) {
     constexpr size_t kMostNamed = 200;  // A recurrent layer has a node for each step.
     const size_t named = std::min(fallback.size(), kMostNamed), others = fallback.size() - named;
-    fmt::print("On a fallback, until you pass --tune: {}{}\n",
+    fmt::print("On a fallback, until you {} --tune: {}{}\n",
+               report.is_saved ? "build with" : "pass",
                fmt::join(fallback.begin(), fallback.begin() + named, ", "),
                others == 0 ? "" : fmt::format(" and {} more", others));
   }
-  for (size_t i = 0; i < plan.outputs.size(); ++i) {
-    const engine::Port& port = plan.outputs[i];
-    fmt::print("Output {}: {} {}{}\n", port.name, engine::shape_text(port.shape),
-               engine::facts_of(port.type).name,
-               report.files.empty() ? "" : " in " + report.files[i]);
+  for (const nlohmann::ordered_json& output : outputs) {
+    fmt::print("Output {}: {} {}{}\n", output["name"].get<std::string>(),
+               engine::shape_text(output["shape"].get<Integers>()),
+               output["type"].get<std::string>(),
+               output.contains("file") ? " in " + output["file"].get<std::string>() : "");
   }
 }
 

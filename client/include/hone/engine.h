@@ -1,5 +1,7 @@
 // Runs a whole model with its tuned kernels. docs/engine.md is the guide. The rules of
 // hone/c_api.h hold, those for threads and forks too. C++ gets a class at the end.
+//
+// libhone_runtime has all of these but hone_engine_build, with hone_last_error and hone_version.
 #ifndef HONE_ENGINE_H
 #define HONE_ENGINE_H
 
@@ -26,6 +28,8 @@ typedef struct hone_engine_options {
   int64_t batch;
   int32_t random_weights;  // Also of inputs that stand for weights; else those are ports.
   int32_t no_dependent_launch;
+  int32_t no_vendor;
+  int32_t reserved;  // Zero. It leaves no padding for a later field to hide in.
 } hone_engine_options;
 
 /// An input or output: contiguous, and in the model's own layout and type.
@@ -42,10 +46,19 @@ typedef struct hone_engine_info {
   int32_t fallback_layers;  // That have no tuned record.
   size_t input_count, output_count;
   const hone_port *inputs, *outputs;
+  // For each output, whether the data decides its shape. The port then has the bound.
+  const int32_t* counted;
 } hone_engine_info;
 
+/// From a model; or from a saved engine, with no options but the device and the dependent launch.
 hone_status hone_engine_build(const char* model, const hone_engine_options* options,
                               hone_engine** engine);
+/// From a file that `tunectl build` wrote. It holds machine code: trust it as you would a program.
+hone_status hone_engine_load(const char* file, const hone_load_options* options,
+                             hone_engine** engine);
+/// Another handle on the same weights and kernels, with buffers of its own. Passes of different
+/// contexts may run at once, and they may be freed in any order.
+hone_status hone_engine_new_context(const hone_engine* engine, hone_engine** context);
 /// It lives as long as the engine.
 const hone_engine_info* hone_engine_describe(const hone_engine* engine);
 /// Queues one pass. Each list has an address for each port, on the host or the device, that is
@@ -54,9 +67,19 @@ const hone_engine_info* hone_engine_describe(const hone_engine* engine);
 /// of the ports' buffers, and the replays of graphs.
 hone_status hone_engine_launch(const hone_engine* engine, const void* const* inputs,
                                void* const* outputs, void* stream);
+/// The same, but that the kernels read and write the caller's memory in place wherever they can, so
+/// the ports' own buffers may stay as they were. `shapes` is NULL, or has for each input NULL or as
+/// many extents as its port; one that the engine was not built for is refused by its name. Both
+/// launches can be captured in a CUDA graph, which must not outlive the engine.
+hone_status hone_engine_launch_in_place(const hone_engine* engine, const void* const* inputs,
+                                        const int64_t* const* shapes, void* const* outputs,
+                                        void* stream);
 /// Waits for the stream. Gives HONE_BAD_INPUT if the data of any pass since the last finish
 /// held an index that was out of range.
 hone_status hone_engine_finish(const hone_engine* engine, void* stream);
+/// Writes an output's extents in the latest pass; a counted one's are known after the finish. Its
+/// elements are contiguous at this shape.
+hone_status hone_engine_output_shape(const hone_engine* engine, size_t output, int64_t* shape);
 /// The median time of a pass, on the inputs that the engine holds. It waits for earlier passes.
 hone_status hone_engine_time(const hone_engine* engine, double* latency_us);
 void hone_engine_free(hone_engine* engine);
@@ -78,17 +101,41 @@ class Engine {
     });
   }
 
+  /// It sets the options' size, and needs only libhone_runtime.
+  static Engine load(const std::string& file, hone_load_options options = {}) {
+    options.size = sizeof options;
+    return Engine(detail::own(hone_engine_free, [&](hone_engine** engine) {
+      return hone_engine_load(file.c_str(), &options, engine);
+    }));
+  }
+
+  /// For another thread. A copy of an Engine is the same context.
+  Engine new_context() const {
+    return Engine(detail::own(hone_engine_free, [&](hone_engine** context) {
+      return hone_engine_new_context(handle_.get(), context);
+    }));
+  }
+
   const hone_engine_info& info() const { return *hone_engine_describe(handle_.get()); }
 
   /// An empty list uses the ports' own buffers.
-  void launch(std::vector<const void*> inputs = {}, std::vector<void*> outputs = {},
+  void launch(const std::vector<const void*>& inputs = {}, const std::vector<void*>& outputs = {},
               void* stream = nullptr) const {
-    if (inputs.empty()) inputs.resize(info().input_count);
-    if (outputs.empty()) outputs.resize(info().output_count);
-    if (inputs.size() != info().input_count || outputs.size() != info().output_count) {
-      throw Error(HONE_BAD_INPUT, "a pass takes one address for each input and each output");
-    }
-    detail::check(hone_engine_launch(handle_.get(), inputs.data(), outputs.data(), stream));
+    detail::check(hone_engine_launch(handle_.get(), for_each_port(inputs, info().input_count),
+                                     for_each_port(outputs, info().output_count), stream));
+  }
+  void launch_in_place(const std::vector<const void*>& inputs, const std::vector<void*>& outputs,
+                       void* stream = nullptr,
+                       const std::vector<const int64_t*>& shapes = {}) const {
+    detail::check(hone_engine_launch_in_place(handle_.get(),
+                                              for_each_port(inputs, info().input_count),
+                                              for_each_port(shapes, info().input_count),
+                                              for_each_port(outputs, info().output_count), stream));
+  }
+  std::vector<int64_t> output_shape(size_t output) const {
+    std::vector<int64_t> shape(output < info().output_count ? info().outputs[output].rank : 0);
+    detail::check(hone_engine_output_shape(handle_.get(), output, shape.data()));
+    return shape;
   }
   void finish(void* stream = nullptr) const {
     detail::check(hone_engine_finish(handle_.get(), stream));
@@ -100,6 +147,16 @@ class Engine {
   }
 
  private:
+  explicit Engine(std::shared_ptr<hone_engine> handle) : handle_(std::move(handle)) {}
+
+  /// Null for an empty list.
+  template <class Element>
+  static const Element* for_each_port(const std::vector<Element>& list, size_t count) {
+    if (list.empty()) return nullptr;
+    if (list.size() == count) return list.data();
+    throw Error(HONE_BAD_INPUT, "a pass takes one address for each input and each output");
+  }
+
   std::shared_ptr<hone_engine> handle_;
 };
 

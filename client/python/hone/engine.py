@@ -1,16 +1,22 @@
 """Running a whole model."""
 
+import copy
 import os
+import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, overload
 
-from . import _native
+from . import _arrays, _native
 from ._dlpack import SupportsDLPack, borrow
 from ._streams import choose_stream
 from ._text import FilePath, encode, listed
 from .errors import BadInputError
+
+Tensors = Mapping[str, SupportsDLPack]
 
 
 @dataclass(frozen=True)
@@ -18,17 +24,30 @@ class Port:
     shape: tuple[int, ...]
     dtype: str
     """As NumPy and PyTorch name it."""
+    counted: bool = False
+    """Whether the data decides the output's shape, so that `shape` is only its bound."""
+
+
+@contextmanager
+def _as_file(model: FilePath | bytes) -> Iterator[FilePath]:
+    if not isinstance(model, bytes | bytearray | memoryview):
+        yield model
+        return
+    with tempfile.TemporaryDirectory(prefix="hone-") as folder:
+        Path(folder, "model").write_bytes(model)
+        yield Path(folder, "model")
 
 
 class Engine:
-    """An ONNX model or a Darknet cfg, built for one device. The options are `tunectl run`'s.
+    """A saved engine, or an ONNX model or a Darknet cfg that is built for one device.
 
-    Any thread may use it. Passes take turns, so for several at once, build an engine for each.
+    Each may be a path or bytes, and the options are `tunectl run`'s. Any thread may use it. Its
+    passes take turns; for several at once, give each thread a `new_context()`.
     """
 
     def __init__(
         self,
-        model: FilePath,
+        model: FilePath | bytes,
         *,
         device: str | None = None,
         precision: str | None = None,
@@ -40,61 +59,116 @@ class Engine:
         weights: FilePath | None = None,
         random_weights: bool = False,
         dependent_launch: bool = True,
+        vendor: bool = True,
         server: str | None = None,
         database: FilePath | None = None,
     ) -> None:
         shapes = [f"{name}={'x'.join(map(str, each))}" for name, each in (inputs or {}).items()]
         precisions = [f"{glob}={each}" for glob, each in (precision_for or {}).items()]
-        self._handle = _native.Engine(
-            *map(encode, (model, server, database, device, precision, layout, weights)),
-            *(list(map(encode, texts)) for texts in (precisions, shapes, listed(outputs))),
-            *(batch or 0, bool(random_weights), bool(dependent_launch)),
-        )
-        gpu, self.fallback_layers, sources, targets = self._handle.describe()
+        with _as_file(model) as path:
+            self._handle = _native.Engine(
+                *map(encode, (path, server, database, device, precision, layout, weights)),
+                *(list(map(encode, texts)) for texts in (precisions, shapes, listed(outputs))),
+                *(batch or 0, bool(random_weights), bool(dependent_launch), bool(vendor)),
+            )
+        gpu, self.fallback_layers, sources, targets, counted = self._handle.describe()
         self.gpu = gpu
         """None for the CPU."""
         self.inputs = {name: Port(*each) for name, each in sources.items()}
-        self.outputs = {name: Port(*each) for name, each in targets.items()}
-        self._turns: dict[int, threading.Lock] = {}
+        self.outputs = {
+            name: Port(*each, bool(is_counted))
+            for (name, each), is_counted in zip(targets.items(), counted, strict=True)
+        }
+        self._counted = [name for name, port in self.outputs.items() if port.counted]
+        self._allocators: dict[type, _arrays.Allocate] = {}
+        self._turns: dict[int, threading.RLock] = {}
+        self._latest_inputs: Tensors = {}
 
-    def _turn(self) -> threading.Lock:
+    def new_context(self) -> "Engine":
+        """The same weights and kernels, with working memory of its own."""
+        context = copy.copy(self)
+        context._handle = self._handle.new_context()
+        context._turns, context._latest_inputs = {}, {}
+        return context
+
+    def _turn(self) -> threading.RLock:
         """A lock for each process, since a thread that holds one is not there after a fork."""
-        return self._turns.setdefault(os.getpid(), threading.Lock())
+        process = os.getpid()
+        return self._turns.get(process) or self._turns.setdefault(process, threading.RLock())
 
-    def run(
-        self,
-        inputs: Mapping[str, SupportsDLPack],
-        outputs: Mapping[str, SupportsDLPack],
-        *,
-        stream: Any = None,
-        wait: bool = True,
-    ) -> None:
-        """One pass, between contiguous tensors on the engine's device. It fills `outputs`.
-
-        The default stream is the current one of PyTorch or CuPy; any other first waits for what
-        they have queued. With `wait=False` the pass is only queued, and an index that is out of
-        range is reported by the next pass that waits.
-        """
+    def _borrow(
+        self, inputs: Tensors, outputs: Tensors, stream: Any, ours: bool = False
+    ) -> tuple[list[_native.Tensor], int]:
+        """`ours` is for outputs that were made here, which may be written whatever they say."""
         if inputs.keys() != self.inputs.keys() or not outputs.keys() <= self.outputs.keys():
             raise BadInputError(
                 f"the inputs are {list(self.inputs)}, and the outputs {list(self.outputs)}"
             )
+        if stream is None and (exchanged := _native.exchange(self.gpu, inputs, outputs)):
+            return exchanged
         on = choose_stream(stream, [*inputs.values(), *outputs.values()], self.gpu)
-        held: list[_native.Tensor] = []
+        tensors = [borrow(name, each, on, False) for name, each in inputs.items()]
+        tensors += [borrow(name, each, on, not ours) for name, each in outputs.items()]
+        return tensors, on.address
 
-        def address(name: str, port: Port, given: SupportsDLPack, written: bool) -> int:
-            held.append(borrow(name, given, on, written))
-            return held[-1].address_as(port.dtype, port.shape)
+    @overload
+    def run(self, inputs: Tensors, *, stream: Any = None, wait: bool = True) -> dict[str, Any]: ...
+    @overload
+    def run(
+        self, inputs: Tensors, outputs: Tensors, *, stream: Any = None, wait: bool = True
+    ) -> None: ...
 
-        sources = [address(name, port, inputs[name], False) for name, port in self.inputs.items()]
-        targets = [
-            address(name, port, outputs[name], True) if name in outputs else 0
-            for name, port in self.outputs.items()
-        ]
+    def run(
+        self,
+        inputs: Tensors,
+        outputs: Tensors | None = None,
+        *,
+        stream: Any = None,
+        wait: bool = True,
+    ) -> dict[str, Any] | None:
+        """One pass, between contiguous tensors on the engine's device.
+
+        It fills `outputs`, or else returns new arrays of the first input's library. The default
+        stream is the current one of PyTorch or CuPy, so their graphs capture the pass; any other
+        first waits for what they have queued. With `wait=False`, or within a capture, the pass is
+        only queued, and an index that is out of range is reported by the next pass that waits.
+        """
+        if outputs is None:
+            return self._run_into_new(inputs, stream, bool(wait))
+        tensors, address = self._borrow(inputs, outputs, stream)
         with self._turn():
-            self._handle.run(sources, targets, on.address, bool(wait))
+            self._handle.run(tensors, address, bool(wait))
+            self._latest_inputs = {**inputs}
+        return None
+
+    def _run_into_new(self, inputs: Tensors, stream: Any, wait: bool) -> dict[str, Any]:
+        like = next(iter(inputs.values()), None)
+        allocate = self._allocators.get(type(like))
+        if allocate is None:
+            allocate = _arrays.allocator(like, self.gpu)
+            if _arrays.follows_our_stream(like):
+                self._allocators[type(like)] = allocate
+            else:
+                wait = True
+        made = {name: allocate(port.shape, port.dtype) for name, port in self.outputs.items()}
+        tensors, address = self._borrow(inputs, made, stream, ours=True)
+        with self._turn():
+            waited = self._handle.run(tensors, address, wait or bool(self._counted))
+            self._latest_inputs = {**inputs}
+            for name in self._counted:
+                if not waited:
+                    raise BadInputError(f"a capture cannot know the shape of {name}; pass `outputs`")
+                made[name] = _arrays.cut(made[name], self.output_shape(name))
+        return made
+
+    def output_shape(self, name: str) -> tuple[int, ...]:
+        """In the latest pass that waited. A counted output fills the start of its array's memory."""
+        if name not in self.outputs:
+            raise BadInputError(f"there is no output {name}; the outputs are {list(self.outputs)}")
+        return self._handle.output_shape(list(self.outputs).index(name))
 
     def latency_us(self) -> float:
         """The median time of a pass on the latest inputs, with no copy in or out."""
         with self._turn():
-            return self._handle.latency_us()
+            latest = self._latest_inputs
+            return self._handle.latency_us(*(self._borrow(latest, {}, None) if latest else ([], 0)))

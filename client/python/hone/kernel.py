@@ -31,7 +31,8 @@ class Layer:
         The default stream is the current one of PyTorch or CuPy, so their graphs capture it. Any
         other first waits for what they have queued. Any thread may call.
         """
-        self._handle.launch(*_borrow_all(arguments, stream, self._gpu))
+        exchanged = _native.exchange(self._gpu, arguments) if stream is None else None
+        self._handle.launch(*(exchanged or _borrow_all(arguments, stream, self._gpu)))
 
 
 class Kernel:

@@ -6,6 +6,9 @@
 #include <unistd.h>
 
 #include <memory>
+#include <vector>
+
+extern "C" int32_t hone_python_is_being_captured(void* stream);
 
 namespace hone::python {
 
@@ -67,7 +70,21 @@ inline const char* option(const nb::bytes& text) {
   return text.size() == 0 ? nullptr : text.c_str();
 }
 
+inline void* pointer(uintptr_t address) { return reinterpret_cast<void*>(address); }
+inline nb::object gpu_or_none(int32_t gpu) { return gpu < 0 ? nb::none() : nb::cast(gpu); }
+
+/// With a zeroed element after the last, which is how a C list of texts ends.
+template <class Element>
+std::vector<Element> listed(const auto& items, const auto& convert) {
+  std::vector<Element> list;
+  list.reserve(items.size() + 1);
+  for (const auto& item : items) list.push_back(convert(item));
+  list.emplace_back();
+  return list;
+}
+
 void bind_client(nb::module_& module);
 void bind_launches(nb::module_& module);
+void bind_engines(nb::module_& module);
 
 }  // namespace hone::python

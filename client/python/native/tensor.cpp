@@ -21,51 +21,58 @@ Tensor::Tensor(nb::str name, nb::handle capsule, bool written) : name_(std::move
   } else if (written) {
     fail(HONE_BAD_INPUT, "{} is read-only", name_);
   }
+  view_ = {.data = const_cast<void*>(array_.data()),
+           .ndim = static_cast<int32_t>(array_.ndim()),
+           .dtype = array_.dtype(),
+           .shape = const_cast<int64_t*>(array_.shape_ptr()),
+           .strides = const_cast<int64_t*>(array_.stride_ptr())};
 }
 
-nb::str Tensor::type_name() const {
-  const auto [code, bits, lanes] = array_.dtype();
-  if (array_.dtype() == nb::dtype<bool>()) return nb::str("bool");
-  return nb::str(lanes == 1 ? "{}{}" : "{}{}x{}")
-      .format(code < kKinds.size() ? kKinds[code] : "unknown", bits, lanes);
+std::string Tensor::type_name() const {
+  const auto [code, bits, lanes] = view_.dtype;
+  if (view_.dtype == nb::dtype<bool>()) return "bool";
+  const std::string one = (code < kKinds.size() ? kKinds[code] : "unknown") + std::to_string(bits);
+  return lanes == 1 ? one : one + "x" + std::to_string(lanes);
 }
 
 hone_tensor Tensor::as_argument() const {
-  const auto* buffer = std::find(kBuffers.begin(), kBuffers.end(), std::string_view(name_.c_str()));
+  const auto* buffer = std::find(kBuffers.begin(), kBuffers.end(), name());
   if (buffer == kBuffers.end()) {
     const nb::tuple known = tuple_of(kBuffers.data(), kBuffers.size());
     fail(HONE_BAD_INPUT, "{} is no argument; use {}", name_, nb::str(", ").attr("join")(known));
   }
-  const auto* element = std::find(kElements.begin(), kElements.end(), array_.dtype());
+  const auto* element = std::find(kElements.begin(), kElements.end(), view_.dtype);
   if (element == kElements.end()) {
-    fail(HONE_BAD_INPUT, "{} has type {}, which no kernel takes", name_, type_name());
+    fail(HONE_BAD_INPUT, "{} has type {}, which no kernel takes", name_, type_name().c_str());
   }
   hone_tensor tensor{.buffer = static_cast<hone_buffer>(buffer - kBuffers.begin() + 1),
-                     .data = const_cast<void*>(array_.data()),
+                     .data = data(),
                      .type = static_cast<hone_type>(element - kElements.begin() + 1),
-                     .rank = static_cast<int32_t>(array_.ndim())};
+                     .rank = view_.ndim};
   for (int axis = 0; axis < std::min(tensor.rank, HONE_MAX_RANK); ++axis) {
-    tensor.shape[axis] = array_.shape_ptr()[axis];
+    tensor.shape[axis] = view_.shape[axis];
     // To the library, all zeros mean contiguous; here they mean a broadcast.
-    tensor.strides[axis] = array_.stride(axis) == 0 ? -1 : array_.stride(axis);
+    tensor.strides[axis] = view_.strides[axis] == 0 ? -1 : view_.strides[axis];
   }
   return tensor;
 }
 
-uintptr_t Tensor::address_as(const nb::str& type, const nb::tuple& shape) const {
-  const nb::tuple own = tuple_of(array_.shape_ptr(), array_.ndim());
-  if (!type_name().equal(type) || !own.equal(shape)) {
-    fail(HONE_BAD_INPUT, "{} is {} {}, and must be {} {}", name_, type_name(), own, type, shape);
+void* Tensor::address_as(std::string_view type, std::span<const int64_t> shape) const {
+  const std::span own = this->shape();
+  if (type_name() != type || !std::ranges::equal(own, shape)) {
+    fail(HONE_BAD_INPUT, "{} is {} {}, and must be {} {}", name_, type_name().c_str(),
+         tuple_of(own.data(), own.size()), nb::str(type.data(), type.size()),
+         tuple_of(shape.data(), shape.size()));
   }
   int64_t stride = 1;
   // An empty tensor's strides mean nothing, and libraries differ on them.
-  for (size_t axis = array_.size() == 0 ? 0 : array_.ndim(); axis-- > 0;) {
-    if (array_.shape(axis) > 1 && array_.stride(axis) != stride) {
+  for (size_t axis = std::ranges::count(own, 0) != 0 ? 0 : own.size(); axis-- > 0;) {
+    if (own[axis] > 1 && view_.strides[axis] != stride) {
       fail(HONE_BAD_INPUT, "{} must be contiguous", name_);
     }
-    stride *= array_.shape_ptr()[axis];
+    stride *= own[axis];
   }
-  return reinterpret_cast<uintptr_t>(array_.data());
+  return data();
 }
 
 }  // namespace hone::python

@@ -1,9 +1,11 @@
-// Another library's tensor, taken from its DLPack capsule.
+// Another library's tensor, as DLPack describes it.
 #pragma once
 
 #include <nanobind/ndarray.h>
 
 #include <array>
+#include <span>
+#include <string_view>
 
 #include "client/python/native/call.h"
 
@@ -25,16 +27,31 @@ inline nb::tuple tuple_of(const auto* values, size_t count) {
 class Tensor {
  public:
   Tensor(nb::str name, nb::handle capsule, bool written);
+  /// A view of `owner`, which must not be reshaped while this is in use.
+  Tensor(nb::str name, nb::handle owner, const nb::dlpack::dltensor& view)
+      : name_(std::move(name)), owner_(nb::borrow(owner)), view_(view) {}
+
+  std::string_view name() const { return name_.c_str(); }
+  std::span<const int64_t> shape() const { return {view_.shape, static_cast<size_t>(view_.ndim)}; }
   /// Refuses what a hone_tensor cannot say; the library checks the rest.
   hone_tensor as_argument() const;
   /// Refuses all but a contiguous tensor of this type, as NumPy names it, and shape.
-  uintptr_t address_as(const nb::str& type, const nb::tuple& shape) const;
+  void* address_as(std::string_view type, std::span<const int64_t> shape) const;
 
  private:
-  nb::str type_name() const;
+  std::string type_name() const;
+  void* data() const { return static_cast<char*>(view_.data) + view_.byte_offset; }
 
   nb::str name_;
+  // One of these two keeps the memory.
   nb::ndarray<nb::ro> array_;
+  nb::object owner_;
+  nb::dlpack::dltensor view_;  ///< With strides.
 };
+
+/// The dictionaries' tensors in order, and their library's current stream; or None, unless all are
+/// PyTorch's, are on that GPU (None for the CPU) and need no gradient. It takes a fraction of the
+/// time of their `__dlpack__`.
+nb::object exchange(nb::handle gpu, const nb::args& dictionaries);
 
 }  // namespace hone::python

@@ -18,8 +18,12 @@ Assembler::Assembler(const Plan& plan, const GenericKernels& generic, const Devi
                      StorageKind last_constant)
     : plan_(plan), generic_(generic), last_constant_(last_constant) {
   description_.set_version(kExecutableVersion);
+  v1::Executable::Target& target = *description_.mutable_target();
+  target.set_device(device_name(device));
   if (device.kind == DeviceKind::kCuda) {
-    description_.set_compute_capability(device.compute_capability);
+    target.set_compute_capability(device.compute_capability);
+    target.set_multiprocessors(device.multiprocessors);
+    target.set_cuda_major(cuda_driver_version() / 1000);
   }
   *description_.mutable_generic() = without_source(generic.recipe);
   for (const Fault& fault : plan_.faults) {
@@ -30,6 +34,7 @@ Assembler::Assembler(const Plan& plan, const GenericKernels& generic, const Devi
 }
 
 void Assembler::add_arena(const Arena& arena) {
+  description_.set_arena_bytes(arena.bytes);
   Region region = add_block(arena.bytes);
   for (const auto& [id, offset] : arena.offsets) {
     region.set_offset_bytes(offset);
@@ -39,8 +44,9 @@ void Assembler::add_arena(const Arena& arena) {
 }
 
 void Assembler::add_generic_step(const Step& step) {
-  v1::Executable::Step& added = *description_.add_steps();
+  v1::Executable::Step& added = *program_->add_steps();
   added.set_node(step.node);
+  added.set_conversion(step.role == StepRole::kConversion);
   added.set_generic_kernel(static_cast<int>(generic_.index_of.at(&step)));
   for (const Assignment& assignment : step.assignments) {
     for (const auto& [id, offset] : plan_.slots_of(assignment)) {
@@ -54,10 +60,10 @@ void Assembler::add_generic_step(const Step& step) {
 void Assembler::add_layer(const Step& step, const KernelSource& kernels) {
   const LayerCall& call = step.call;
   const Workload& workload = call.layer->workload;
-  v1::Executable::Step& added = *description_.add_steps();
+  v1::Executable::Step& added = *program_->add_steps();
   added.set_node(step.node);
   added.set_layer(layer_index(workload, kernels));
-  const v1::Recipe& recipe = description_.layers(added.layer());
+  const v1::Recipe& recipe = description_.layers(added.layer()).recipe();
   const Signature signature = workload.signature();
   const auto bind = [&](Buffer buffer, const Region& region) {
     while (added.arguments_size() <= static_cast<int>(buffer)) added.add_arguments();
@@ -84,19 +90,22 @@ const Assembler::Constants& Assembler::constants_of(const LayerCall& call,
   Constants& regions = earlier.emplace_back(&call, Constants{}).second;
   constants_.emplace_back(&call);
   for (const Parameter& each : signature.parameters) {
-    if (each.role == ParameterRole::kConstant) regions[each.buffer] = add_block(each.bytes(), true);
+    if (each.role != ParameterRole::kConstant) continue;
+    regions[each.buffer] = add_block(each.bytes(), Block::KIND_CONSTANT);
   }
-  if (recipe.packed_bytes() != 0) regions[Buffer::kPacked] = add_block(recipe.packed_bytes());
+  if (recipe.packed_bytes() != 0) {
+    regions[Buffer::kPacked] = add_block(recipe.packed_bytes(), Block::KIND_PACKED);
+  }
   return regions;
 }
 
-Assembler::Region Assembler::add_block(int64_t bytes, bool constant) {
+Assembler::Region Assembler::add_block(int64_t bytes, Block::Kind kind) {
   Region region;
   region.set_block(description_.blocks_size());
   region.set_bytes(bytes);
   v1::Executable::Block& block = *description_.add_blocks();
   block.set_bytes(bytes);
-  block.set_constant(constant);
+  block.set_kind(kind);
   return region;
 }
 
@@ -105,7 +114,8 @@ Assembler::Region Assembler::region_of(StorageId id) {
   const Storage& storage = plan_.storages[id];
   const bool constant = storage.kind <= last_constant_;
   if (constant) constants_.emplace_back(id);
-  return regions_[id] = add_block(storage.bytes(), constant);
+  return regions_[id] =
+             add_block(storage.bytes(), constant ? Block::KIND_CONSTANT : Block::KIND_WORKING);
 }
 
 Assembler::Region Assembler::region_of(const View& view, int64_t bytes) {
@@ -128,8 +138,13 @@ Assembler::Region Assembler::shared_workspace(int64_t bytes) {
 int Assembler::layer_index(const Workload& workload, const KernelSource& kernels) {
   const auto [entry, added] = layers_.try_emplace(to_text(workload), description_.layers_size());
   if (added) {
-    *description_.add_layers() = without_source(kernels.recipe_for(workload));
-    *description_.add_signatures() = to_proto(workload.signature());
+    const ChosenKernel chosen = kernels.kernel_for(workload);
+    v1::Executable::Layer& layer = *description_.add_layers();
+    *layer.mutable_recipe() = without_source(chosen.recipe);
+    *layer.mutable_signature() = to_proto(workload.signature());
+    layer.set_workload(entry->first);
+    layer.set_template_name(chosen.template_name);
+    layer.set_latency_us(chosen.latency_us);
   }
   return entry->second;
 }

@@ -18,17 +18,18 @@ class Assembler {
   void add_arena(const Arena& arena);
   void add_generic_step(const Step& step);
   void add_layer(const Step& step, const KernelSource& kernels);
-  void add_input(const Port& port) { describe(port, *description_.add_inputs()); }
-  void add_output(const Port& port) { describe(port, *description_.add_outputs()); }
+  void add_input(const Port& port) { describe(port, *program_->add_inputs()); }
+  void add_output(const Port& port) { describe(port, *program_->add_outputs()); }
   /// Call once, last.
   Assembly finish() { return {std::move(description_), std::move(constants_)}; }
 
  private:
+  using Block = v1::Executable::Block;
   using Region = v1::Executable::Region;
   using Constants = std::map<Buffer, Region>;
 
   const Constants& constants_of(const LayerCall& call, const v1::Recipe& recipe);
-  Region add_block(int64_t bytes, bool constant = false);
+  Region add_block(int64_t bytes, Block::Kind kind = Block::KIND_WORKING);
   Region region_of(StorageId id);
   Region region_of(const View& view, int64_t bytes);
   Region shared_workspace(int64_t bytes);
@@ -39,6 +40,7 @@ class Assembler {
   const GenericKernels& generic_;
   StorageKind last_constant_;
   v1::Executable description_;
+  v1::Executable::Program* program_ = description_.add_programs();
   std::vector<ConstantSource> constants_;
   std::map<StorageId, Region> regions_;
   std::map<std::string, int> layers_;  ///< By workload.

@@ -6,7 +6,7 @@
 
 #include "engine/compiler/ir/plan.h"
 #include "engine/compiler/weights/weights.h"
-#include "engine/executor/engine.h"
+#include "engine/executor/executable.h"
 
 namespace hone::engine {
 
@@ -22,20 +22,22 @@ struct Assembly {
 class ConstantValues {
  public:
   /// All must outlive this. `preparation` has an output for each folded storage, named by its id.
-  /// It is run, on `gpu` unless it is for the CPU, when the first of those is needed.
+  /// It is run, on `gpu` unless it is for the CPU, when the first of those is needed. Those then
+  /// wait in the host's memory, so that the device never holds them twice.
   ConstantValues(const Plan& plan, Weights& weights, const Assembly& preparation, int gpu)
       : plan_(plan), weights_(weights), preparation_(preparation), gpu_(gpu) {}
 
   void stream(const std::vector<ConstantSource>& sources, const ConstantSink& sink);
 
  private:
-  Array read(StorageId id);
+  const Array& read(StorageId id);
+  void prepare();
 
   const Plan& plan_;
   Weights& weights_;
   const Assembly& preparation_;
   int gpu_;
-  std::unique_ptr<Engine> prepared_;
+  std::map<StorageId, Array> held_;  ///< Until the last source that reads each.
 };
 
 }  // namespace hone::engine

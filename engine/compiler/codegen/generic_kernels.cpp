@@ -18,6 +18,7 @@ Recipe shared_part(const Plan& plan, const Device& device) {
   recipe.source = kernel_file("device/types.cuh");
   if (device.kind == DeviceKind::kCpu) {
     recipe.kind = RecipeKind::kCpu;
+    recipe.target = cpu_target({.vector_bytes = 16});
     recipe.compile_flags = {"-O1", "-fno-strict-aliasing", "-fno-math-errno", "-ffp-contract=off",
                             "-w"};
     recipe.source += kernel_file("cpu/narrow_floats.inc");

@@ -1,2 +1,2 @@
-hone_test(engine_executor hone_engine_executor)
-hone_program(executor_alone SOURCES alone/main.cpp LINK hone_engine_executor)
+hone_test(engine_executor hone_engine_executor hone_compiler)
+hone_program(run_saved SOURCES ${PROJECT_SOURCE_DIR}/examples/runtime/run_saved.c LINK Hone::runtime)

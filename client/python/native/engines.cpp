@@ -1,0 +1,120 @@
+// Engines. A pass's tensors come as one list, with the inputs first.
+#include <hone/engine.h>
+#include <nanobind/stl/vector.h>
+
+#include "client/python/native/tensor.h"
+
+namespace hone::python {
+namespace {
+
+using Engine = Handle<hone_engine, hone_engine_free>;
+using Texts = std::vector<nb::bytes>;
+
+Engine build_engine(const nb::bytes& model, const nb::bytes& server, const nb::bytes& database,
+                    const nb::bytes& device, const nb::bytes& precision, const nb::bytes& layout,
+                    const nb::bytes& weights, const Texts& precision_for, const Texts& inputs,
+                    const Texts& outputs, int64_t batch, bool random_weights, bool dependent,
+                    bool vendor) {
+  const auto texts = [](const Texts& given) {
+    return listed<const char*>(given, [](const nb::bytes& each) { return each.c_str(); });
+  };
+  const std::array lists{texts(precision_for), texts(inputs), texts(outputs)};
+  const hone_client_options records{sizeof records, option(server), option(database)};
+  const hone_engine_options options{
+      sizeof options,  &records,        option(device),  option(precision), option(layout),
+      option(weights), lists[0].data(), lists[1].data(), lists[2].data(),   batch,
+      random_weights,  !dependent,      !vendor};
+  return Engine::from(hone_engine_build, model.c_str(), &options);
+}
+
+nb::tuple describe(const Engine& engine) {
+  const auto ports = [](const hone_port* port, size_t count) {
+    nb::dict found;
+    for (; count-- > 0; ++port) {
+      found[port->name] = nb::make_tuple(tuple_of(port->shape, port->rank), port->type);
+    }
+    return found;
+  };
+  const hone_engine_info& info = *hone_engine_describe(engine.get());
+  return nb::make_tuple(
+      gpu_or_none(info.gpu), info.fallback_layers, ports(info.inputs, info.input_count),
+      ports(info.outputs, info.output_count), tuple_of(info.counted, info.output_count));
+}
+
+/// Callers mostly keep the ports' order, so the search starts at `guess`.
+size_t index_of(const Tensor& tensor, std::span<const hone_port> ports, size_t guess) {
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const size_t index = (guess + i) % ports.size();
+    if (tensor.name() == ports[index].name) return index;
+  }
+  fail(HONE_BAD_INPUT, "the engine has no port {}", tensor.name().data());
+}
+
+struct PassArguments {
+  PassArguments(const hone_engine_info& info, const nb::list& tensors)
+      : inputs(info.input_count), shapes(info.input_count), outputs(info.output_count) {
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      const Tensor& tensor = nb::cast<const Tensor&>(tensors[i]);
+      if (i < info.input_count) {
+        const size_t index = index_of(tensor, {info.inputs, info.input_count}, i);
+        const hone_port& port = info.inputs[index];
+        // The library checks the extents.
+        const bool has_rank = tensor.shape().size() == port.rank;
+        inputs[index] = tensor.address_as(port.type, has_rank ? tensor.shape() : shape_of(port));
+        shapes[index] = tensor.shape().data();
+      } else {
+        const size_t index = index_of(tensor, {info.outputs, info.output_count}, i - inputs.size());
+        outputs[index] = tensor.address_as(info.outputs[index].type, shape_of(info.outputs[index]));
+      }
+    }
+  }
+
+  static std::span<const int64_t> shape_of(const hone_port& port) {
+    return {port.shape, port.rank};
+  }
+
+  std::vector<const void*> inputs;
+  std::vector<const int64_t*> shapes;
+  std::vector<void*> outputs;
+};
+
+/// Says whether it waited, which it cannot within a capture.
+bool run(const Engine& engine, const nb::list& tensors, uintptr_t stream, bool wait) {
+  const PassArguments pass(*hone_engine_describe(engine.get()), tensors);
+  call(hone_engine_launch_in_place, engine.get(), pass.inputs.data(), pass.shapes.data(),
+       pass.outputs.data(), pointer(stream));
+  if (wait) without_gil([&] { wait = hone_python_is_being_captured(pointer(stream)) == 0; });
+  if (wait) call(hone_engine_finish, engine.get(), pointer(stream));
+  return wait;
+}
+
+nb::tuple output_shape(const Engine& engine, size_t output) {
+  const hone_engine_info& info = *hone_engine_describe(engine.get());
+  std::vector<int64_t> shape(output < info.output_count ? info.outputs[output].rank : 0);
+  call(hone_engine_output_shape, engine.get(), output, shape.data());
+  return tuple_of(shape.data(), shape.size());
+}
+
+/// With no tensors, on the inputs that the engine holds.
+double latency_us(const Engine& engine, const nb::list& tensors, uintptr_t stream) {
+  if (tensors.size() != 0) {
+    const PassArguments pass(*hone_engine_describe(engine.get()), tensors);
+    call(hone_engine_launch, engine.get(), pass.inputs.data(), nullptr, pointer(stream));
+  }
+  return result_of<double>(hone_engine_time, engine.get());
+}
+
+}  // namespace
+
+void bind_engines(nb::module_& module) {
+  nb::class_<Engine>(module, "Engine")
+      .def(nb::new_(&build_engine))
+      .def("new_context",
+           [](const Engine& engine) { return Engine::from(hone_engine_new_context, engine.get()); })
+      .def("describe", describe)
+      .def("run", run)
+      .def("output_shape", output_shape)
+      .def("latency_us", latency_us);
+}
+
+}  // namespace hone::python

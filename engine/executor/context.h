@@ -1,0 +1,77 @@
+// What one thread needs to run passes on an engine: working memory, and a recording of each program
+// on it. Use one from one thread at a time, and let its passes not overlap.
+#pragma once
+
+#include <deque>
+
+#include "engine/executor/engine.h"
+#include "engine/executor/pass.h"
+#include "runtime/timing.h"
+
+namespace hone::engine {
+
+class Context {
+ public:
+  explicit Context(std::shared_ptr<const Engine> engine);
+  /// With an engine of its own.
+  Context(const Executable& executable, const EngineOptions& options)
+      : Context(std::make_shared<const Engine>(executable, options)) {}
+  Context(const Context&) = delete;
+  ~Context();
+
+  const std::shared_ptr<const Engine>& engine() const { return engine_; }
+
+  /// Chooses the program for the passes that follow, by a shape for each input. Null stands for the
+  /// shape in the last program, which is the one chosen at first. Throws kBadInput, with the
+  /// input's name and the shapes that it may have.
+  void choose(std::span<const int64_t* const> input_shapes);
+  // These are the chosen program's, and live as long as the context.
+  const v1::Executable::Program& program() const { return chosen_->program(); }
+  const std::vector<DevicePort>& inputs() const { return chosen_->inputs(); }
+  const std::vector<DevicePort>& outputs() const { return chosen_->outputs(); }
+  /// A counted output's is that of the pass before the latest finish.
+  std::span<const int64_t> output_shape(size_t output) const;
+
+  /// Queues one pass on a cudaStream_t; on the CPU, does it. The lists are as Pass::launch's.
+  void launch(std::span<const void* const> inputs, std::span<void* const> outputs, void* stream);
+  /// Queues a copy between a port and the caller's memory, on the host or the device.
+  void copy_in(const DevicePort& port, const void* from, void* stream) const;
+  void copy_out(const DevicePort& port, void* to, void* stream) const;
+  /// Waits for the stream. Throws kBadInput if the data held an index that was out of range.
+  void finish(void* stream);
+
+  // These use the context's own stream and buffers, and wait.
+  void write(const DevicePort& port, std::string_view bytes) const;
+  void run();
+  /// As many bytes as output_shape holds.
+  std::string read(size_t output) const;
+  /// Of whole passes, in microseconds.
+  SampleSummary time();
+
+  // These leave the outputs wrong until the next pass.
+  /// Of some of the program's steps by themselves.
+  SampleSummary time(std::span<const size_t> steps) const;
+  /// What each step adds to a pass; see time_steps_us.
+  std::vector<double> profile_us() const;
+
+ private:
+  /// All that must be released with the device's context current.
+  struct Loaded {
+    explicit Loaded(const Engine& engine);
+
+    std::unique_ptr<Queue> queue;
+    Blocks blocks;
+    std::deque<Pass> passes;
+  };
+
+  const Processor& processor() const { return *engine_->processor(); }
+  void* own_stream() const { return loaded_->queue->stream(); }
+  void clear_faults(void* stream) const;
+
+  std::shared_ptr<const Engine> engine_;
+  std::unique_ptr<Loaded> loaded_;
+  Pass* chosen_ = nullptr;
+  std::vector<std::vector<int64_t>> counted_shapes_;  ///< By output; empty for the others.
+};
+
+}  // namespace hone::engine

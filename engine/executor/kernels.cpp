@@ -1,0 +1,99 @@
+#include "engine/executor/kernels.h"
+
+#include <set>
+
+#include "workload/wire.h"
+
+namespace hone::engine {
+namespace {
+
+constexpr int kGenericAlignmentBytes = 16;
+
+Bindings bindings_of(const Kernels::Step& step, const Blocks& blocks) {
+  const DeviceAddresses addresses = Kernels::addresses(step, blocks);
+  Bindings bindings;
+  for (int i = 0; i < step.arguments_size(); ++i) {
+    bindings[static_cast<Buffer>(i)] = {addresses.at(i), step.arguments(i).bytes()};
+  }
+  return bindings;
+}
+
+/// The first step of each layer with each packed block.
+std::vector<const Kernels::Step*> distinct_layer_steps(const v1::Executable& description) {
+  constexpr auto kPacked = static_cast<int>(Buffer::kPacked);
+  std::set<std::pair<int, int>> seen;
+  std::vector<const Kernels::Step*> steps;
+  for (const v1::Executable::Program& program : description.programs()) {
+    for (const Kernels::Step& step : program.steps()) {
+      if (!step.has_layer()) continue;
+      const bool packs = kPacked < step.arguments_size() && step.arguments(kPacked).bytes() != 0;
+      if (seen.emplace(step.layer(), packs ? step.arguments(kPacked).block() : -1).second) {
+        steps.push_back(&step);
+      }
+    }
+  }
+  return steps;
+}
+
+}  // namespace
+
+Kernels::Kernels(const v1::Executable& description, Processor& processor, bool dependent_launch,
+                 OpenVendor open_vendor) {
+  if (!description.generic().launch().empty()) {
+    const Recipe generic = from_proto(description.generic());
+    generic_program_ = load_program(generic, dependent_launch);
+    generic_kernels_ = generic.launch;
+  }
+  for (const v1::Executable::Layer& layer : description.layers()) {
+    const Recipe recipe = from_proto(layer.recipe());
+    Vendor* vendor = is_vendor(recipe.kind) ? &processor.vendor(recipe.kind, open_vendor) : nullptr;
+    const bool is_single = vendor == nullptr && recipe.launch.size() == 1;
+    layers_.push_back({Launcher(recipe, from_proto(layer.signature()), {vendor, dependent_launch}),
+                       vendor != nullptr,
+                       is_single ? std::optional(recipe.launch.front()) : std::nullopt,
+                       std::max(recipe.alignment_bytes, 1)});
+  }
+}
+
+void Kernels::pack(const v1::Executable& description, const Blocks& blocks, void* stream) const {
+  for (const Step* step : distinct_layer_steps(description)) {
+    layers_.at(step->layer()).launcher.pack(bindings_of(*step, blocks), stream);
+  }
+}
+
+void Kernels::rehearse(const v1::Executable& description, const Blocks& blocks,
+                       void* stream) const {
+  for (const Step* step : distinct_layer_steps(description)) {
+    if (layers_.at(step->layer()).is_vendor) launch(*step, blocks, stream);
+  }
+}
+
+void Kernels::launch(const Step& step, const Blocks& blocks, void* stream) const {
+  if (step.has_layer()) {
+    layers_.at(step.layer()).launcher.launch(bindings_of(step, blocks), stream);
+    return;
+  }
+  const Kernel& kernel = generic_kernels_.at(step.generic_kernel());
+  generic_program_->run(kernel, addresses(step, blocks), stream);
+}
+
+const Kernel* Kernels::only_kernel(const Step& step) const {
+  if (!step.has_layer()) return &generic_kernels_.at(step.generic_kernel());
+  const std::optional<Kernel>& kernel = layers_.at(step.layer()).only_kernel;
+  return kernel ? &*kernel : nullptr;
+}
+
+int Kernels::alignment_bytes(const Step& step) const {
+  return step.has_layer() ? layers_.at(step.layer()).alignment_bytes : kGenericAlignmentBytes;
+}
+
+DeviceAddresses Kernels::addresses(const Step& step, const Blocks& blocks) {
+  DeviceAddresses found{};
+  for (int i = 0; i < step.arguments_size(); ++i) {
+    if (step.has_layer() && step.arguments(i).bytes() == 0) continue;
+    found.at(i) = reinterpret_cast<uint64_t>(blocks.address(step.arguments(i)));
+  }
+  return found;
+}
+
+}  // namespace hone::engine

@@ -1,0 +1,67 @@
+#include "tunectl/run/planned_model.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "common/text.h"
+#include "graph/limits.h"
+#include "runtime/child_process.h"
+
+namespace hone {
+namespace {
+
+engine::ModelOptions options_for_model(const SourceOptions& source, const RunFlags& flags,
+                                       const NamedArrays& data) {
+  engine::ModelOptions options{source.import_options(), flags.outputs};
+  for (const auto& [name, array] : data) options.data_shapes.push_back({name, array.shape});
+  return options;
+}
+
+/// The job's table is progress here, so it goes where progress does.
+void tune_missing(CommonFlags where, const engine::Plan& plan, const LocalDevice& target,
+                  const RunFlags& flags) {
+  std::optional<engine::ServedKernels> known;  // Tuning makes a database that is not there yet.
+  if (!where.store.must_exist() || std::filesystem::exists(where.store.database())) {
+    known.emplace(where.store.options(), plan.workloads(), target, flags.no_vendor);
+  }
+  Source source{.name = clean_text(plan.model->path.filename().string(), kMaxNameBytes)};
+  for (const engine::Step& step : plan.steps) {
+    const Layer* layer = step.call.layer;
+    if (layer == nullptr || (known && known->info(layer->workload).unmeasured == 0)) continue;
+    source.bytes += fmt::format("{} @ {}\n", to_text(layer->workload), step.node);
+  }
+  if (source.bytes.empty()) return;
+  where.device = device_name(target.device);
+  where.json = false;
+  SubmitFlags submit = flags.submit;
+  submit.tuning.set_no_vendor(flags.no_vendor);
+  const Descriptor results(dup(STDOUT_FILENO));
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  run_submit(where, source, submit);
+  std::fflush(stdout);
+  dup2(results.get(), STDOUT_FILENO);
+  for (const int number : {SIGINT, SIGTERM}) std::signal(number, SIG_DFL);
+}
+
+}  // namespace
+
+PlannedModel::PlannedModel(const SourceOptions& source, const RunFlags& flags,
+                           const NamedArrays& data)
+    : model(source.path(), options_for_model(source, flags, data)) {
+  std::vector<std::string> names;
+  for (const TensorId id : model.graph.bodies[0].inputs)
+    names.push_back(model.graph.tensor_name(id));
+  check_data_names(names, data);
+  for (const std::string& notice : model.notices) fmt::print(stderr, "note: {}\n", notice);
+  plan = make_plan(model);
+}
+
+engine::ServedKernels PlannedModel::kernels(const CommonFlags& where, const RunFlags& flags,
+                                            const LocalDevice& target) const {
+  if (flags.tune) tune_missing(where, plan, target, flags);
+  return {where.store.options(), plan.workloads(), target, flags.no_vendor};
+}
+
+}  // namespace hone

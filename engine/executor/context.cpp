@@ -1,5 +1,7 @@
 #include "engine/executor/context.h"
 
+#include <algorithm>
+
 #include "common/error.h"
 #include "engine/executor/shapes.h"
 #include "engine/executor/timing.h"
@@ -50,33 +52,46 @@ void Context::copy_out(const DevicePort& port, void* to, void* stream) const {
 }
 
 void Context::finish(void* stream) {
-  const auto& faults = engine_->description().faults();
-  std::vector<int32_t> raised(faults.size());
+  const v1::Executable::Faults& faults = engine_->description().faults();
+  std::vector<std::array<int32_t, kFaultBytes / sizeof(int32_t)>> raised(faults.messages_size());
   processor().enter([&] {
-    if (loaded_->queue->is_captured(stream))
+    const Queue& queue = *loaded_->queue;
+    if (queue.is_captured(stream))
       bad_input("a stream that is being captured cannot be waited for");
-    const auto fetch = [&](auto& value, const v1::Executable::Region& region) {
-      loaded_->queue->copy(&value, loaded_->blocks.address(region), sizeof value, stream);
-    };
-    for (int i = 0; i < faults.size(); ++i) fetch(raised[i], faults[i].region());
-    clear_faults(stream);
-    for (int i = 0; i < program().outputs_size(); ++i) {
-      if (outputs()[i].counted) counted_shapes_[i] = outputs()[i].shape;
-      for (const v1::Executable::Count& count : program().outputs(i).counts()) {
-        fetch(counted_shapes_[i].at(count.axis()), count.region());
-      }
+    if (!raised.empty()) {
+      queue.copy(raised.data(), loaded_->blocks.address(faults.region()),
+                 std::ssize(raised) * kFaultBytes, stream);
     }
+    clear_faults(stream);
+    fetch_counts(stream);
     processor().wait(stream);
   });
-  for (int i = 0; i < faults.size(); ++i) {
-    if (raised[i] != 0) bad_input("{}", faults[i].message());
+  for (size_t i = 0; i < counted_shapes_.size(); ++i) {
+    // After a fault a count means nothing, and a caller's reads must still stay within the port.
+    for (size_t axis = 0; int64_t & extent : counted_shapes_[i]) {
+      extent = std::clamp<int64_t>(extent, 0, outputs()[i].shape[axis++]);
+    }
+  }
+  for (int i = 0; i < faults.messages_size(); ++i) {
+    if (raised[i].front() != 0) bad_input("{}", faults.messages(i));
+  }
+}
+
+void Context::fetch_counts(void* stream) {
+  for (int i = 0; i < program().outputs_size(); ++i) {
+    std::vector<int64_t>& shape = counted_shapes_[i];
+    shape = outputs()[i].counted ? outputs()[i].shape : std::vector<int64_t>{};
+    for (const v1::Executable::Count& count : program().outputs(i).counts()) {
+      loaded_->queue->copy(&shape.at(count.axis()), loaded_->blocks.address(count.region()),
+                           sizeof(int64_t), stream);
+    }
   }
 }
 
 void Context::clear_faults(void* stream) const {
-  for (const v1::Executable::Fault& fault : engine_->description().faults()) {
-    processor().clear(loaded_->blocks.address(fault.region()), sizeof(int32_t), stream);
-  }
+  const v1::Executable::Region& region = engine_->description().faults().region();
+  if (region.bytes() != 0)
+    processor().clear(loaded_->blocks.address(region), region.bytes(), stream);
 }
 
 void Context::write(const DevicePort& port, std::string_view bytes) const {

@@ -66,6 +66,7 @@ class Context {
 
   const Processor& processor() const { return *engine_->processor(); }
   void* own_stream() const { return loaded_->queue->stream(); }
+  void fetch_counts(void* stream);
   void clear_faults(void* stream) const;
 
   std::shared_ptr<const Engine> engine_;

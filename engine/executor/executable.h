@@ -9,6 +9,8 @@
 namespace hone::engine {
 
 inline constexpr int kExecutableVersion = 1;
+/// Each is aligned as a generic kernel's argument, and one copy fetches them all.
+inline constexpr int64_t kFaultBytes = 16;
 
 using ConstantSink = std::function<void(std::string_view bytes)>;
 

@@ -108,7 +108,11 @@ class SavedEngine(ModelCase):
         whole, random = SavedEngine.saved, np.random.RandomState(18)
         for trial in range(1000):
             # Half of the places are drawn by their logarithm, to reach the header too.
-            at = random.randint(len(whole)) if trial % 4 < 2 else int(len(whole) ** random.rand()) - 1
+            at = (
+                random.randint(len(whole))
+                if trial % 4 < 2
+                else int(len(whole) ** random.rand()) - 1
+            )
             flipped = whole[:at] + bytes([whole[at] ^ 1 << random.randint(8)]) + whole[at + 1 :]
             spoilt, cause = (whole[:at], "is cut short") if trial % 2 else (flipped, "is damaged")
             self.file.write_bytes(spoilt)

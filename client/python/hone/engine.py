@@ -157,12 +157,14 @@ class Engine:
             self._latest_inputs = {**inputs}
             for name in self._counted:
                 if not waited:
-                    raise BadInputError(f"a capture cannot know the shape of {name}; pass `outputs`")
+                    raise BadInputError(
+                        f"a capture cannot know the shape of {name}; pass `outputs`"
+                    )
                 made[name] = _arrays.cut(made[name], self.output_shape(name))
         return made
 
     def output_shape(self, name: str) -> tuple[int, ...]:
-        """In the latest pass that waited. A counted output fills the start of its array's memory."""
+        """In the latest pass that waited. A counted output fills the start of its memory."""
         if name not in self.outputs:
             raise BadInputError(f"there is no output {name}; the outputs are {list(self.outputs)}")
         return self._handle.output_shape(list(self.outputs).index(name))

@@ -26,10 +26,13 @@ Assembler::Assembler(const Plan& plan, const GenericKernels& generic, const Devi
     target.set_cuda_major(cuda_driver_version() / 1000);
   }
   *description_.mutable_generic() = without_source(generic.recipe);
+  if (plan_.faults.empty()) return;
+  v1::Executable::Faults& faults = *description_.mutable_faults();
+  *faults.mutable_region() = add_block(std::ssize(plan_.faults) * kFaultBytes);
   for (const Fault& fault : plan_.faults) {
-    v1::Executable::Fault& added = *description_.add_faults();
-    added.set_message(fault.message);
-    *added.mutable_region() = regions_[fault.storage] = add_block(sizeof(int32_t));
+    Region& region = regions_[fault.storage] = faults.region();
+    region.set_offset_bytes(faults.messages_size() * kFaultBytes);
+    faults.add_messages(fault.message);
   }
 }
 

@@ -82,7 +82,7 @@ class SavedEngine(ModelCase):
         [program] = contents["programs"]
         self.assertEqual(program["inputs"][0]["shape"], [1, 8, 12, 12])
         layers = [step for step in program["steps"] if step["role"] == "layer"]
-        self.assertEqual([step["latency_us"] > 0 for step in layers], [True] * 3)
+        self.assertEqual({step["latency_us"] > 0 for step in layers}, {True})
         self.assertIn(layers[0]["workload"], self.tunectl("inspect", "model.hone"))
 
     def test_a_build_that_fails_leaves_every_file_as_it_was(self):

@@ -17,6 +17,20 @@ struct InputShape {
   bool operator==(const InputShape&) const = default;
 };
 
+/// Both ends are in it.
+struct ExtentRange {
+  int64_t least = 0, most = 0;
+  bool is_single() const { return least == most; }
+  bool operator==(const ExtentRange&) const = default;
+};
+
+/// An input that may have any of several shapes.
+struct RangedInput {
+  std::string name;
+  std::vector<std::vector<ExtentRange>> shapes;
+  bool operator==(const RangedInput&) const = default;
+};
+
 struct PrecisionRule {
   std::string glob;  ///< Matches a whole node name; `*` is any text and `?` any one character.
   Precision precision = Precision::kFp32;
@@ -29,12 +43,22 @@ struct ImportOptions {
   std::optional<Precision> precision;        ///< Empty for each node's own.
   std::vector<PrecisionRule> precision_for;  ///< The last rule that matches wins.
   std::optional<Layout> layout;              ///< Empty for nhwc, or a workload text's own.
+  std::vector<RangedInput> ranged_inputs;
+  std::vector<ExtentRange> batch_ranges;  ///< Beside `batches`.
+
+  bool has_ranges() const { return !ranged_inputs.empty() || !batch_ranges.empty(); }
   bool operator==(const ImportOptions&) const = default;
 };
 
-/// Reads "image=1x3x416x416".
-InputShape parse_input_shape(std::string_view text);
+/// Reads "image=1x3x416x416", "ids=1..32x1..512" or "image=1x3x320x320,1x3x640x640".
+void add_input(ImportOptions& options, std::string_view text);
+/// Reads "8", "1,8,32" or "1..32".
+void add_batches(ImportOptions& options, std::string_view text);
+RangedInput as_ranged(const InputShape& input);
 std::string to_text(const InputShape& input);
+std::string to_text(const RangedInput& input);
+std::string to_text(const ExtentRange& range);
+std::string to_text(const std::vector<ExtentRange>& shape);
 
 /// Reads "conv1*=fp32".
 PrecisionRule parse_precision_rule(std::string_view text);

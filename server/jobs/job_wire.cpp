@@ -18,9 +18,9 @@ void refuse_unknown_fields(const google::protobuf::Message& message) {
 ImportOptions read_import_options(const v1::ImportOptions& message) {
   refuse_unknown_fields(message);
   ImportOptions options;
-  for (const std::string& text : message.inputs())
-    options.inputs.push_back(parse_input_shape(text));
+  for (const std::string& text : message.inputs()) add_input(options, text);
   options.batches.assign(message.batches().begin(), message.batches().end());
+  for (const std::string& text : message.batch_ranges()) add_batches(options, text);
   if (!message.precision().empty()) options.precision = parse_precision(message.precision());
   if (!message.layout().empty()) options.layout = parse_layout(message.layout());
   for (const std::string& text : message.precision_for()) {

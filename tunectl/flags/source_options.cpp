@@ -19,8 +19,8 @@ void SourceOptions::add_to(CLI::App& command) {
                   "An ONNX model, Darknet cfg, list of workloads, DeepBench CSV or AutoTVM log")
       ->type_name("FILE");
   repeatable("--workload", workloads_, "TEXT", "A workload, in place of a file; may be repeated");
-  repeatable("--input", inputs_, "NAME=1x3x416x416", "The shape of an input; may be repeated");
-  repeatable("--batch", batches_, "N[,N...]", "Batch sizes, each of which gets its own tasks");
+  repeatable("--input", inputs_, "NAME=1x3x416x416", "An input's shape, ranges (1..32x1..512) or list of shapes; may be repeated");
+  repeatable("--batch", batches_, "N[,N...]", "Batch sizes, or a range such as 1..32");
   command
       .add_option("--precision", precision_,
                   "fp32, tf32, fp16, bf16 or int8 (default: each node's own)")
@@ -32,14 +32,8 @@ void SourceOptions::add_to(CLI::App& command) {
 
 ImportOptions SourceOptions::import_options() const {
   ImportOptions options;
-  for (const std::string& text : inputs_) options.inputs.push_back(parse_input_shape(text));
-  for (const std::string& list : batches_) {
-    for (const std::string_view piece : split(list, ",")) {
-      const std::optional<int64_t> batch = parse_integer(piece);
-      if (!batch) bad_input("--batch \"{}\" must look like 8 or 1,8,32", clean_text(list, 60));
-      options.batches.push_back(*batch);
-    }
-  }
+  for (const std::string& text : inputs_) add_input(options, text);
+  for (const std::string& text : batches_) add_batches(options, text);
   if (precision_) options.precision = parse_precision(*precision_);
   for (const std::string& text : precision_for_) {
     options.precision_for.push_back(parse_precision_rule(text));

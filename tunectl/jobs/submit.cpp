@@ -22,7 +22,11 @@ v1::JobSpec job_spec(const Source& source, const std::string& device,
   *spec.mutable_tuning() = tuning;
   v1::ImportOptions& options = *spec.mutable_import_options();
   for (const InputShape& input : source.options.inputs) options.add_inputs(to_text(input));
+  for (const RangedInput& input : source.options.ranged_inputs) options.add_inputs(to_text(input));
   for (const int64_t batch : source.options.batches) options.add_batches(batch);
+  for (const ExtentRange batch : source.options.batch_ranges) {
+    options.add_batch_ranges(to_text(batch));
+  }
   if (source.options.precision)
     options.set_precision(std::string(to_text(*source.options.precision)));
   if (source.options.layout) options.set_layout(std::string(to_text(*source.options.layout)));

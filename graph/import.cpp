@@ -10,6 +10,7 @@
 #include "graph/fusion/layers.h"
 #include "graph/onnx/load.h"
 #include "graph/onnx/strip.h"
+#include "graph/sizes/ranged_layers.h"
 #include "graph/sources/darknet.h"
 #include "graph/sources/file.h"
 #include "graph/sources/format.h"
@@ -51,6 +52,15 @@ class TaskCollector {
     for (const LayoutConversion& entry : conversions) {
       if (is_new("conversion", entry.tensor)) list_.conversions.push_back(entry);
     }
+  }
+
+  void add(FusedGraph fused) {
+    for (Layer& layer : fused.layers) {
+      add(layer.workload, std::move(layer.binding), layer.speed_estimate);
+    }
+    add(fused.skipped);
+    add(fused.conversions);
+    notice(fused.notices);
   }
 
   void notice(const std::vector<std::string>& notices) {
@@ -108,28 +118,28 @@ std::vector<std::string> guessed_batch_notice(const ShapedGraph& shaped, const F
 
 TaskList graph_tasks(Graph graph, const ImportOptions& options) {
   for (const InputShape& input : options.inputs) graph.drop_default(input.name);
+  for (const RangedInput& input : options.ranged_inputs) graph.drop_default(input.name);
   TaskCollector tasks;
   tasks.notice(graph.notices);
   tasks.notice(graph.unsupported);
+  if (options.has_ranges()) {
+    tasks.add(sizes::ranged_layers(graph, options));
+    return tasks.finish(options);
+  }
   for (const std::optional<int64_t> batch : batches_of(options)) {
     Graph expanded = graph;
     expand_nodes(expanded, options.inputs, batch);
     const ShapedGraph shaped = infer_shapes(expanded, options.inputs, batch);
     FusedGraph fused = fuse_layers(shaped, options);
-    for (Layer& layer : fused.layers) {
-      tasks.add(layer.workload, std::move(layer.binding), layer.speed_estimate);
-    }
-    tasks.add(fused.skipped);
-    tasks.add(fused.conversions);
     tasks.notice(shaped.notices);
     tasks.notice(guessed_batch_notice(shaped, fused));
-    tasks.notice(fused.notices);
+    tasks.add(std::move(fused));
   }
   return tasks.finish(options);
 }
 
 Workload with_options(const ListedWorkload& entry, const ImportOptions& options,
-                      std::optional<int64_t> batch) {
+                      std::optional<ExtentRange> batch) {
   Workload workload = entry.workload;
   const std::optional<Precision> precision = precision_of(options, entry.name);
   try {
@@ -141,7 +151,10 @@ Workload with_options(const ListedWorkload& entry, const ImportOptions& options,
     if (options.layout) shape.input_layout = shape.output_layout = *options.layout;
     std::vector<int64_t> least{shape.n, shape.h, shape.w};
     if (workload.is_ranged()) std::ranges::copy(workload.least_sizes(), least.begin());
-    if (batch) least[0] = shape.n = *batch;
+    if (batch) {
+      least[0] = batch->least;
+      shape.n = batch->most;
+    }
     return {Conv2d(shape, conv->fields()), std::move(least)};
   } catch (const Error& error) {
     bad_input("{}: {}", entry.name, error.what());
@@ -149,12 +162,12 @@ Workload with_options(const ListedWorkload& entry, const ImportOptions& options,
 }
 
 TaskList list_tasks(const WorkloadList& list, const ImportOptions& options) {
-  if (!options.inputs.empty())
+  if (!options.inputs.empty() || !options.ranged_inputs.empty())
     bad_input("--input is for models; a list of workloads has no inputs");
   TaskCollector tasks;
   tasks.notice(list.notices);
   tasks.add(list.skipped);
-  for (const std::optional<int64_t> batch : batches_of(options)) {
+  for (const std::optional<ExtentRange>& batch : batch_ranges_of(options)) {
     for (const ListedWorkload& entry : list.entries) {
       tasks.add(with_options(entry, options, batch), {.name = entry.name}, false);
       if (batch && entry.workload.as<Conv2d>() == nullptr) {

@@ -169,6 +169,14 @@ void check(const ImportOptions& options) {
   }
 }
 
+std::vector<std::optional<ExtentRange>> batch_ranges_of(const ImportOptions& options) {
+  std::vector<std::optional<ExtentRange>> batches;
+  for (const int64_t batch : options.batches) batches.emplace_back(ExtentRange{batch, batch});
+  batches.insert(batches.end(), options.batch_ranges.begin(), options.batch_ranges.end());
+  if (batches.empty()) batches.emplace_back();
+  return batches;
+}
+
 std::optional<Precision> precision_of(const ImportOptions& options, std::string_view node) {
   for (auto rule = options.precision_for.rbegin(); rule != options.precision_for.rend(); ++rule) {
     if (matches_glob(rule->glob, node)) return rule->precision;

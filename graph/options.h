@@ -67,6 +67,9 @@ std::string to_text(const PrecisionRule& rule);
 /// Throws kBadInput for a value that is impossible or past a limit.
 void check(const ImportOptions& options);
 
+/// Each batch, as a range; or one that is empty, for the source's own.
+std::vector<std::optional<ExtentRange>> batch_ranges_of(const ImportOptions& options);
+
 bool matches_glob(std::string_view glob, std::string_view name);
 
 /// The precision that the options ask of a node, if any.

@@ -87,7 +87,7 @@ void pack(const Flags& flags) {
   std::vector<History> sweeps = read_sweeps(flags);
   const size_t all = sweeps.size();
   ImportOptions options;
-  for (const std::string& text : flags.inputs) options.inputs.push_back(parse_input_shape(text));
+  for (const std::string& text : flags.inputs) add_input(options, text);
   for (const std::string& source : flags.leave_out) {
     for (const Task& task :
          import_tasks(read_source(source), options, builtin_catalogue().operators).tasks) {

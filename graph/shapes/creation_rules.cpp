@@ -69,6 +69,12 @@ void range_rule(Call& call) {
   call.set_values(std::move(values));
 }
 
+/// Of graph/sizes, which writes into a decoder's cache with it.
+void append_rule(Call& call) {
+  const Integers extents = call.node.integers("shape");
+  call.set_shape({extents.begin(), extents.end()});
+}
+
 void random_rule(Call& call) {
   const Integers extents = call.node.integers("shape");
   call.set_type(static_cast<DataType>(call.node.integer("dtype", 1)));
@@ -152,6 +158,7 @@ void add_creation_rules(RuleTable& table) {
   table.add("DFT", dft_rule);
   table.add("STFT", stft_rule);
   table.add("AffineGrid", affine_grid_rule);
+  table.add("hone.Append", append_rule);
   table.add("darknet.DenseWeights", darknet_weights_rule);
   table.add("darknet.WithChannels", darknet_channels_rule);
 }

@@ -51,7 +51,7 @@ void probe(const std::vector<std::string>& words) {
     const std::string flag = words[i].starts_with('-') ? words[i++] : "MODEL";
     const std::string& value = given[flag] = words.at(i);
     if (flag == "--precision") options.import.precision = parse_precision(value);
-    if (flag == "--input") options.import.inputs.push_back(parse_input_shape(value));
+    if (flag == "--input") add_input(options.import, value);
     if (flag == "--output") options.outputs.push_back(value);
     if (flag != "--data") continue;
     const std::string name = value.substr(0, value.find('='));

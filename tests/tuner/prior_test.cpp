@@ -22,7 +22,7 @@ const fs::path kRoot = HONE_SOURCE_DIR;
 
 void check_prior_has_no_layer_of(const fs::path& source) {
   ImportOptions options;
-  if (source.stem() == "bert-base") options.inputs = {parse_input_shape("input=1x128")};
+  if (source.stem() == "bert-base") add_input(options, "input=1x128");
   const TaskList list = import_tasks(read_source(source), options, builtin_operators());
   REQUIRE_FALSE(list.tasks.empty());
   for (const Task& task : list.tasks) {

@@ -1,0 +1,275 @@
+#include "graph/sizes/pad.h"
+
+#include <algorithm>
+
+#include "graph/expansion/expand.h"
+#include "graph/sizes/arithmetic.h"
+#include "graph/sizes/rules/table.h"
+
+namespace hone::sizes {
+namespace {
+
+std::vector<Size> live_extents(const Axes& axes) {
+  std::vector<Size> extents;
+  for (const Axis& axis : axes) extents.push_back(axis.live());
+  return extents;
+}
+
+class PaddingPass {
+ public:
+  PaddingPass(const Graph& model, const Space& space, const CacheForms& caches, const Bucket& top,
+              Bucket& result)
+      : model_(model),
+        space_(space),
+        caches_(caches),
+        top_(top),
+        result_(result),
+        needed_(needed_tensors(model, top.outputs)),
+        write_(result.graph, top.shaped),
+        padder_{model, top.shaped, write_} {
+    for (TensorId id = 0; id < std::ssize(model.tensors); ++id) {
+      const TensorInfo& info = top.shaped.info(id);
+      const Integers extents = info.has_shape() ? extents_of(*info.shape) : Integers{};
+      padder_.facts.push_back({{id, info.type, full_axes(extents)}});
+    }
+  }
+
+  void run() {
+    for (const auto& [id, extents] : space_.inputs) add_input(id, extents);
+    for (const NodeId id : model_.bodies[0].nodes) add_node_or_explain(id);
+    for (const TensorId id : top_.outputs) add_output(id);
+    write_.finish();
+    result_.sizes.sizes_input = write_.sizes_input();
+    result_.sizes.sizes = write_.sizes();
+    result_.sizes.requirements = std::move(padder_.requirements);
+    infer_again();
+  }
+
+ private:
+  bool is_cache(TensorId id) const { return std::ranges::count(space_.caches, id, &Past::input); }
+
+  void add_input(TensorId id, const std::vector<Extent>& extents) {
+    Operand& input = padder_.facts[id].operand;
+    for (size_t axis = 0; axis < extents.size(); ++axis) {
+      input.axes[axis] = Axis::of(extents[axis].in(top_.sizes.box));
+    }
+    if (!needed_[id] || is_cache(id) || model_.tensors[id].holds_weights) return;
+    result_.sizes.ports[id] = live_extents(input.axes);
+    if (flattened(input.axes).top() == 0) return;
+    write_.stem = model_.tensor_name(id);
+    input = write_.unpacked(id, input.type, input.axes);
+    padder_.facts[id].is_rewritten = input.id != id;
+  }
+
+  void add_output(TensorId id) {
+    write_.stem = model_.tensor_name(id);
+    const Operand output = padder_.data(id);
+    const TensorId dense = flattened(output.axes).top() == 0 ? id : write_.packed(output);
+    const TensorId port = dense == id ? id : write_.stand_in(id, dense);
+    result_.graph.tensors[port].is_output = true;
+    result_.outputs.push_back(port);
+    result_.sizes.ports[port] = live_extents(output.axes);
+  }
+
+  VariableSet variables_of(const Node& node) const {
+    VariableSet variables;
+    for (const auto* read : {&node.inputs, &node.captures}) {
+      for (const TensorId id : *read) {
+        if (id == kAbsent) continue;
+        for (const Axis& axis : padder_.facts[id].operand.axes) variables.merge(axis.variables());
+        for (const Size& value : padder_.facts[id].values) variables.merge(value.variables());
+      }
+    }
+    return variables;
+  }
+
+  void add_node_or_explain(NodeId id) {
+    const Node& node = model_.nodes[id];
+    const auto explained = [&](Unproven unproven) {
+      unproven.reason = fmt::format("{}: {}", node.label(), unproven.reason);
+      if (unproven.variables.empty()) unproven.variables = variables_of(node);
+      return unproven;
+    };
+    try {
+      add_node(id);
+    } catch (const Unproven& unproven) {
+      throw explained(unproven);
+    } catch (const ShapeConflict& conflict) {
+      throw explained({conflict.what(), Unproven::kEverySize});
+    } catch (const std::logic_error&) {
+      throw explained({"its operands do not fit it", Unproven::kEverySize});
+    } catch (const std::bad_optional_access&) {
+      throw explained({"its operands do not fit it", Unproven::kEverySize});
+    }
+  }
+
+  void add_node(NodeId id) {
+    const Node& node = model_.nodes[id];
+    write_.stem = node.name;
+    const auto is_needed = [&](TensorId output) { return output != kAbsent && needed_[output]; };
+    const auto cache = std::ranges::find(space_.caches, id, &Past::join);
+    if (std::ranges::none_of(node.outputs, is_needed)) return write_.adopt(node);
+    if (cache == space_.caches.end() && variables_of(node).empty()) return add_plain_node(node);
+    for (const auto* tensors : {&node.inputs, &node.outputs}) {
+      for (const TensorId each : *tensors) {
+        const TensorInfo& info = top_.shaped.info(each);
+        if (!is_needed(each) || info.has_shape()) continue;
+        throw Unproven(info.cause < 0 ? "a shape is unknown" : top_.shaped.causes[info.cause].text,
+                       Unproven::kEverySize);
+      }
+    }
+    if (cache == space_.caches.end() && (hands_cache_on(node) || follow_arithmetic(node))) {
+      return write_.adopt(node);
+    }
+    Site site(padder_, node);
+    if (cache != space_.caches.end()) {
+      append(site, *cache);
+    } else if (const PaddingRule rule = padding_rules().find(node.op)) {
+      rule(site);
+    } else {
+      throw Unproven("Hone does not know how it treats padding", Unproven::kEverySize);
+    }
+    site.finish(needed_);
+  }
+
+  void add_plain_node(const Node& node) {
+    bool is_rewritten = false;
+    for (const auto* read : {&node.inputs, &node.captures}) {
+      for (const TensorId id : *read) is_rewritten |= id != kAbsent && padder_.facts[id].is_rewritten;
+    }
+    for (const TensorId id : node.outputs) {
+      if (id != kAbsent) padder_.facts[id].is_rewritten = is_rewritten && node.op != "Shape";
+    }
+    write_.adopt(node);
+  }
+
+  bool hands_cache_on(const Node& node) {
+    if (!node.is({"Identity", "Concat"}) || node.inputs.size() != 1) return false;
+    const Operand& source = padder_.facts[node.input(0)].operand;
+    if (!is_cache(source.id)) return false;
+    padder_.facts[node.output(0)].operand = source;
+    return true;
+  }
+
+  bool follow_arithmetic(const Node& node) {
+    std::optional<std::vector<Size>> values = size_arithmetic(padder_, node);
+    if (!values) return false;
+    if (!std::ranges::equal(*values, *top_.shaped.info(node.output(0)).values, {}, &Size::top)) {
+      throw Unproven("its extents are fixed in the model", Unproven::kEverySize);
+    }
+    if (!std::ranges::all_of(*values, &Size::is_constant)) {
+      padder_.facts[node.output(0)].values = std::move(*values);
+    }
+    return true;
+  }
+
+  /// A cache holds zeros past its tokens, and so the padding of the new ones is written as zeros.
+  void append(Site& site, const Past& past) {
+    Operand &before = site.operand(0), &fresh = site.operand(1);
+    BucketSizes::Cache use{space_.inputs.at(past.input)[past.axis].variables.at(0)};
+    for (size_t axis = 0; axis < fresh.rank(); ++axis) {
+      fresh = write_.compacted(fresh, axis);
+      if (axis == past.axis) continue;
+      use.others.push_back(fresh.axes[axis].live());
+      site.require_equal(use.others.back(), before.axes[axis].live());
+    }
+    fresh = write_.filled(fresh, past.axis, 0);
+    const Size length = before.axes[past.axis].live();
+    use.tokens = length + fresh.axes[past.axis].live();
+    if (!result_.sizes.cache) result_.sizes.cache = use;
+    site.require_equal(use.tokens, result_.sizes.cache->tokens);
+    const TensorInfo& form = caches_.at(past.input);
+    const Integers room = extents_of(form.shape.value());
+    Operand all{write_.add(kAppendOp, {fresh.id, write_.size(length)},
+                           {with_integer("axis", static_cast<int64_t>(past.axis)),
+                            with_integer("type", static_cast<int64_t>(form.type)),
+                            {"shape", {.integers = room}},
+                            {"cache", {.text = model_.tensor_name(past.input)}}}),
+                fresh.type};
+    for (size_t axis = 0; axis < fresh.rank(); ++axis) {
+      all.axes.push_back(axis == past.axis ? Axis::of(use.tokens, Padding::kZeros)
+                                           : fresh.axes[axis].with(Padding::kAnything));
+      const int64_t top = all.axes[axis].top();
+      if (top != room[axis]) all.id = write_.slice(all.id, axis, 0, top);
+    }
+    site.replace(all);
+  }
+
+  /// No shape may have come to depend on the sizes that a pass is given.
+  void infer_again() {
+    Graph& graph = result_.graph;
+    for (TensorId id = 0; id < std::ssize(model_.tensors); ++id) {
+      if (graph.tensors[id].producer != kAbsent) graph.tensors[id].declared_shape.reset();
+      if (!space_.inputs.contains(id)) continue;
+      auto& declared = graph.tensors[id].declared_shape.emplace();
+      for (const Dim extent : top_.shaped.info(id).shape.value()) declared.push_back({extent});
+    }
+    try {
+      expand_nodes(graph, {}, std::nullopt);
+      result_.shaped = infer_shapes(graph);
+    } catch (const Error& error) {
+      throw Unproven(error.what(), Unproven::kEverySize, overridden_batch());
+    }
+    for (TensorId id = 0; id < std::ssize(model_.tensors); ++id) {
+      if (!needed_[id] || result_.shaped.info(id).shape == top_.shaped.info(id).shape) continue;
+      throw Unproven(fmt::format("the shape of \"{}\" is fixed in the model, or is not plain "
+                                 "arithmetic on sizes",
+                                 model_.tensor_name(id)),
+                     Unproven::kEverySize, overridden_batch());
+    }
+    result_.shaped.notices = top_.shaped.notices;
+  }
+
+  VariableSet overridden_batch() const {
+    for (size_t i = 0; i < space_.variables.size(); ++i) {
+      if (space_.variables[i].own_batch != 0 && !top_.sizes.box[i].is_single()) return {i};
+    }
+    return {};
+  }
+
+  const Graph& model_;
+  const Space& space_;
+  const CacheForms& caches_;
+  const Bucket& top_;
+  Bucket& result_;
+  const std::vector<bool> needed_;
+  PaddingWriter write_;
+  Padder padder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Bucket> unpadded_bucket(const Graph& model, std::span<const TensorId> outputs,
+                                        const Space& space, const Box& box) {
+  auto bucket = std::make_unique<Bucket>();
+  bucket->graph = model;
+  bucket->outputs.assign(outputs.begin(), outputs.end());
+  bucket->sizes.box = box;
+  const std::vector<InputShape> shapes = space.top_shapes(model, box);
+  expand_nodes(bucket->graph, shapes, std::nullopt);
+  bucket->shaped = infer_shapes(bucket->graph, shapes);
+  const std::vector<bool> needed = needed_tensors(model, outputs);
+  for (const auto& [id, extents] : space.inputs) {
+    if (!needed[id] || model.tensors[id].holds_weights) continue;
+    std::vector<Size>& sizes = bucket->sizes.ports[id];
+    for (const Extent& extent : extents) sizes.push_back(extent.in(box));
+  }
+  return bucket;
+}
+
+std::unique_ptr<Bucket> pad(const Graph& model, const Space& space, const CacheForms& caches,
+                            std::unique_ptr<Bucket> top) {
+  for (const TensorId id : top->outputs) {
+    if (const auto fault = batch_fault(top->shaped, id)) bad_input("{}", *fault);
+  }
+  if (space.caches.empty() && std::ranges::all_of(top->sizes.box, &ExtentRange::is_single)) {
+    return top;
+  }
+  auto bucket = std::make_unique<Bucket>();
+  bucket->graph = model;
+  bucket->sizes.box = top->sizes.box;
+  PaddingPass(model, space, caches, *top, *bucket).run();
+  return bucket;
+}
+
+}  // namespace hone::sizes

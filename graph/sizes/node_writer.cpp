@@ -122,7 +122,7 @@ void NodeWriter::finish() {
   graph.nodes = std::move(nodes_);
   if (sizes_input_ != kAbsent) {
     graph.tensors[sizes_input_].declared_type = DataType::kInt64;
-    graph.tensors[sizes_input_].declared_shape = {{.extent = std::ssize(sizes_)}};
+    graph.tensors[sizes_input_].declared_shape = std::vector{DeclaredDim{std::ssize(sizes_)}};
     graph.bodies[0].inputs.push_back(sizes_input_);
   }
   graph.finish();

@@ -18,13 +18,12 @@ ModelOptions model_options(const hone_engine_options& given) {
   ModelOptions options{.outputs = listed_texts(given.outputs),
                        .inputs_may_be_weights = given.random_weights != 0};
   ImportOptions& import = options.import;
-  for (const std::string& text : listed_texts(given.inputs)) {
-    import.inputs.push_back(parse_input_shape(text));
-  }
+  for (const std::string& text : listed_texts(given.inputs)) add_input(import, text);
   for (const std::string& text : listed_texts(given.precision_for)) {
     import.precision_for.push_back(parse_precision_rule(text));
   }
   if (given.batch != 0) import.batches = {given.batch};
+  if (given.batches != nullptr) add_batches(import, given.batches);
   if (given.precision != nullptr) import.precision = parse_precision(given.precision);
   if (given.layout != nullptr) import.layout = parse_layout(given.layout);
   return options;
@@ -38,7 +37,7 @@ hone_engine* load_saved(const char* path, const hone_engine_options& given) {
                                                    {"precision_for", has_any(given.precision_for)},
                                                    {"inputs", has_any(given.inputs)},
                                                    {"outputs", has_any(given.outputs)},
-                                                   {"batch", given.batch != 0},
+                                                   {"batch", given.batch != 0 || given.batches != nullptr},
                                                    {"random_weights", given.random_weights != 0},
                                                    {"no_vendor", given.no_vendor != 0}};
   for (const auto& [name, is_set] : of_models) {
@@ -52,15 +51,14 @@ hone_engine* load_saved(const char* path, const hone_engine_options& given) {
 hone_engine* build_engine(const char* path, const hone_engine_options& given) {
   if (is_saved_engine(path)) return load_saved(path, given);
   check_default_device(text_or_empty(given.device));
-  const Model model(path, model_options(given));
-  const Plan plan = make_plan(model);
-  Weights weights(model,
+  const Plans plans = plans_for(path, model_options(given), text_or_empty(given.device));
+  Weights weights(plans.model(),
                   {text_or_empty(given.weights),
                    given.random_weights != 0 ? RandomWeights::kAlways : RandomWeights::kNever});
   const LocalDevice target = choose_target(text_or_empty(given.device));
-  const ServedKernels kernels(read_client_options(given.records), plan.workloads(), target,
+  const ServedKernels kernels(read_client_options(given.records), plans.workloads(), target,
                               given.no_vendor != 0);
-  return new_handle(make_executable(plan, weights, kernels, target), target.ordinal,
+  return new_handle(make_executable(plans, weights, kernels, target), target.ordinal,
                     given.no_dependent_launch == 0);
 }
 

@@ -1,7 +1,11 @@
 #include "engine/served_kernels.h"
 
+#include <set>
+
 #include "client/loaded_kernel.h"
 #include "common/error.h"
+#include "common/parallel.h"
+#include "workload/range.h"
 #include "workload/wire.h"
 
 namespace hone::engine {
@@ -21,48 +25,100 @@ void through_client(const std::function<void()>& work) {
 }  // namespace
 
 ServedKernels::ServedKernels(const client::ClientOptions& records,
-                             const std::vector<Workload>& workloads, const LocalDevice& target,
+                             const sizes::RangeGrouper& workloads, const LocalDevice& target,
                              bool no_vendor) {
   const bool on_cpu = target.device.kind == DeviceKind::kCpu;
   const std::string device = on_cpu ? "cpu" : fmt::format("cuda:{}", target.ordinal);
-  for (const Workload& workload : workloads) {
+  for (const Workload& workload : workloads.exact()) {
     if (on_cpu && workload.precision() != Precision::kFp32) {
       bad_input("the model has {} layers, and the CPU computes in fp32 only; pass --precision fp32",
                 to_text(workload.precision()));
     }
   }
-  if (workloads.empty()) return;
-  std::vector<std::string> texts;
-  for (const Workload& workload : workloads) texts.push_back(to_text(workload));
-  std::vector<client::Answer> answers;
-  const client::QueryOptions options{
-      .device = device, .generated_only = no_vendor, .allow_fallback = true};
-  through_client([&] { answers = client::Client(records).query_all(texts, options); });
-  for (size_t i = 0; i < texts.size(); ++i) {
-    if (!answers[i])
-      bad_input("there is no kernel for {}: {}", texts[i], answers[i].info().message);
-    answers_.emplace(texts[i], answers[i]);
+  std::optional<client::Client> client;
+  const auto ask = [&](const std::vector<std::string>& texts, bool allow_fallback) {
+    std::vector<client::Answer> answers;
+    if (texts.empty()) return answers;
+    through_client([&] {
+      if (!client) client.emplace(records);
+      answers = client->query_all(
+          texts, {.device = device, .generated_only = no_vendor, .allow_fallback = allow_fallback});
+    });
+    return answers;
+  };
+
+  std::map<std::string, size_t> numbers;
+  std::vector<std::string> ranges;
+  std::vector<bool> is_ranged;
+  for (const Workload& workload : workloads.exact()) {
+    const Workload& range = workloads.range_of(workload);
+    const auto [entry, added] = numbers.try_emplace(to_text(range), ranges.size());
+    index_of_[to_text(workload)] = entry->second;
+    if (!added) continue;
+    ranges.push_back(entry->first);
+    is_ranged.push_back(range.is_ranged());
+  }
+  for (const client::Answer& answer : ask(ranges, true)) {
+    served_.push_back({answer, is_ranged[served_.size()]});
+  }
+
+  // A size may have a record where its whole range has none, and a fallback where that has none.
+  for (const bool allow_fallback : {false, true}) {
+    std::vector<std::string> texts;
+    for (const auto& [text, index] : index_of_) {
+      const auto& [answer, of_range] = served_[index];
+      if (of_range && (!answer || (!allow_fallback && answer.info().unmeasured != 0))) {
+        texts.push_back(text);
+      }
+    }
+    const std::vector<client::Answer> answers = ask(texts, allow_fallback);
+    for (size_t i = 0; i < texts.size(); ++i) {
+      if (!answers[i] && !allow_fallback) continue;
+      index_of_[texts[i]] = served_.size();
+      served_.push_back({answers[i]});
+    }
+  }
+  for (const auto& [text, index] : index_of_) {
+    const client::Answer& answer = served_[index].answer;
+    if (!answer) bad_input("there is no kernel for {}: {}", text, answer.info().message);
   }
 }
 
-const hone_answer_info& ServedKernels::info(const Workload& workload) const {
-  return answers_.at(to_text(workload)).info();
+bool ServedKernels::has_record(const Workload& workload) const {
+  return served_[index_of_.at(to_text(workload))].answer.info().unmeasured == 0;
 }
 
-std::vector<std::string> ServedKernels::nodes_on_fallback(const Plan& plan) const {
+std::vector<std::string> ServedKernels::nodes_on_fallback(const Plans& plans) const {
   std::vector<std::string> nodes;
-  for (const Step& step : plan.steps) {
-    const Layer* layer = step.call.layer;
-    if (layer != nullptr && info(layer->workload).unmeasured != 0) nodes.push_back(step.node);
+  std::set<std::string_view> seen;
+  for (const Plan* plan : plans.all()) {
+    for (const Step& step : plan->steps) {
+      const Layer* layer = step.call.layer;
+      if (layer == nullptr || has_record(layer->workload)) continue;
+      if (seen.insert(step.node).second) nodes.push_back(step.node);
+    }
   }
   return nodes;
 }
 
 ChosenKernel ServedKernels::kernel_for(const Workload& workload) const {
-  const hone_answer_info& answer = info(workload);
-  Recipe recipe = parse_artifact({static_cast<const char*>(answer.recipe), answer.recipe_bytes});
-  complete_binary(recipe, answer.toolchain);
-  return {std::move(recipe), answer.template_name, answer.unmeasured == 0 ? answer.latency_us : 0};
+  if (recipes_.empty()) {
+    std::vector<Recipe> recipes(served_.size());
+    std::vector<bool> is_used(served_.size());
+    for (const auto& [text, index] : index_of_) is_used[index] = true;
+    in_parallel(served_.size(), [&](size_t i) {
+      if (!is_used[i]) return;
+      const hone_answer_info& answer = served_[i].answer.info();
+      recipes[i] = parse_artifact({static_cast<const char*>(answer.recipe), answer.recipe_bytes});
+      complete_binary(recipes[i], answer.toolchain);
+      recipes[i].source.clear();
+    });
+    recipes_ = std::move(recipes);
+  }
+  const size_t index = index_of_.at(to_text(workload));
+  const hone_answer_info& answer = served_[index].answer.info();
+  return {served_[index].is_ranged ? recipe_at(recipes_[index], workload) : recipes_[index],
+          answer.template_name, answer.unmeasured == 0 ? answer.latency_us : 0};
 }
 
 }  // namespace hone::engine

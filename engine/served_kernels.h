@@ -12,16 +12,24 @@ namespace hone::engine {
 class ServedKernels final : public KernelSource {
  public:
   /// Only asks; nothing is compiled yet. Throws if a workload has no kernel at all.
-  ServedKernels(const client::ClientOptions& records, const std::vector<Workload>& workloads,
+  ServedKernels(const client::ClientOptions& records, const sizes::RangeGrouper& workloads,
                 const LocalDevice& target, bool no_vendor = false);
 
-  const hone_answer_info& info(const Workload& workload) const;
-  std::vector<std::string> nodes_on_fallback(const Plan& plan) const;
+  bool has_record(const Workload& workload) const;
+  std::vector<std::string> nodes_on_fallback(const Plans& plans) const;
 
+  /// The first call compiles all that have no binary, side by side.
   ChosenKernel kernel_for(const Workload& workload) const override;
 
  private:
-  std::map<std::string, client::Answer> answers_;
+  struct Served {
+    client::Answer answer;
+    bool is_ranged = false;  ///< Whether it was asked for as a range.
+  };
+
+  std::vector<Served> served_;
+  std::map<std::string, size_t> index_of_;  ///< By the text of each exact workload.
+  mutable std::vector<Recipe> recipes_;
 };
 
 }  // namespace hone::engine

@@ -31,4 +31,11 @@ std::optional<int> gpu_for_saved(const v1::Executable& description, std::string_
             clean_text(description.target().device(), 200), clean_text(choice, 100));
 }
 
+Plans plans_for(const std::filesystem::path& file, const ModelOptions& options,
+                std::string_view device) {
+  const bool coarse =
+      options.import.has_ranges() && choose_target(device).device.kind == DeviceKind::kCpu;
+  return {file, options, coarse};
+}
+
 }  // namespace hone::engine

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/executor/executable.h"
+#include "engine/compiler/plans.h"
 #include "runtime/discovery.h"
 
 namespace hone::engine {
@@ -14,5 +15,9 @@ LocalDevice choose_target(std::string_view given);
 /// The GPU that such a choice names for a saved engine; none leaves it to open_gpu. Throws
 /// kBadInput if one of the two is the CPU and the other is not.
 std::optional<int> gpu_for_saved(const v1::Executable& description, std::string_view given);
+
+/// With buckets as fine as suit the device, which is as choose_target takes it.
+Plans plans_for(const std::filesystem::path& file, const ModelOptions& options,
+                std::string_view device);
 
 }  // namespace hone::engine

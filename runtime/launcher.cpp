@@ -24,7 +24,8 @@ Launcher::Launcher(const Recipe& recipe, const Signature& signature, const Launc
     vendor_call_ = options.vendor->load(recipe);
   }
   if (pack_.empty() && launch_.empty()) return;
-  program_ = load_program(recipe, options.dependent_launch);
+  program_ = options.same_code != nullptr ? options.same_code->program_
+                                          : load_program(recipe, options.dependent_launch);
 }
 
 DeviceAddresses Launcher::checked_addresses(const Bindings& bindings, bool only_constants) const {

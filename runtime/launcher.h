@@ -27,11 +27,15 @@ class Bindings {
   std::array<Binding, kMaxBuffers> items_{};
 };
 
+class Launcher;
+
 struct LaunchOptions {
   /// The library of a vendor recipe. It must outlive the launcher.
   Vendor* vendor = nullptr;
   bool dependent_launch = true;  ///< For the kernels that allow it.
   bool baseline = false;         ///< It is only timed, so its sums may be less exact.
+  /// One whose recipe has this one's binary and entries, which are then not loaded again.
+  const Launcher* same_code = nullptr;
 };
 
 /// A loaded recipe. For a GPU, the device's context must be current for every call.
@@ -64,7 +68,7 @@ class Launcher {
   int alignment_bytes_;
   bool may_run_in_place_;
   std::vector<Kernel> pack_, launch_;
-  std::unique_ptr<LoadedProgram> program_;
+  std::shared_ptr<const LoadedProgram> program_;
   std::unique_ptr<VendorLaunch> vendor_call_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/parallel.h"
 #include "engine/compiler/assembly/assembler.h"
 #include "engine/compiler/passes/cutting_flags.h"
 #include "engine/compiler/passes/merge_conversions.h"
@@ -49,32 +50,29 @@ Plan make_plan(const Model& model) {
   return std::move(plan);
 }
 
-Executable make_executable(const Plan& plan, Weights& weights, const KernelSource& kernels,
+Executable make_executable(const Plans& plans, Weights& weights, const KernelSource& kernels,
                            const LocalDevice& target) {
-  GenericKernels generic = generic_kernels(plan, target.device);
-  if (!generic.recipe.launch.empty()) compile_if_needed(generic.recipe, "the operators' source");
+  GenericKernels generic = generic_kernels(plans.all(), target.device);
+  in_parallel(generic.recipes.size(), [&](size_t i) {
+    Recipe& recipe = generic.recipes[i];
+    if (!recipe.launch.empty()) compile_if_needed(recipe, "the operators' source");
+  });
+  const auto ids = std::make_shared<const ConstantIds>(plans.all());
 
-  Assembler preparation(plan, generic, target.device, StorageKind::kTable);
-  for (const Step& step : plan.preparation) preparation.add_generic_step(step);
-  for (StorageId id = 0; id < std::ssize(plan.storages); ++id) {
-    const Storage& storage = plan.storages[id];
-    if (storage.kind != StorageKind::kFolded) continue;
-    preparation.add_output({std::to_string(id), storage.type, {storage.elements}, id});
+  SharedParts preparation(*ids, generic, target.device, StorageKind::kTable);
+  v1::Executable::Program& once = preparation.add_program();
+  SharedParts passes(*ids, generic, target.device, StorageKind::kFolded);
+  for (const Plan* plan : plans.all()) {
+    Assembler(*plan, preparation, once).add_preparation();
+    Assembler(*plan, passes, passes.add_program()).add_pass(kernels);
   }
 
-  Assembler pass(plan, generic, target.device, StorageKind::kFolded);
-  pass.add_arena(plan_arena(plan));
-  for (const Step& step : plan.steps) {
-    step.role == StepRole::kLayer ? pass.add_layer(step, kernels) : pass.add_generic_step(step);
-  }
-  for (const Port& port : plan.inputs) pass.add_input(port);
-  for (const Port& port : plan.outputs) pass.add_output(port);
-
-  Assembly made = pass.finish();
+  Assembly made = passes.finish();
+  for (const std::string& text : plans.input_shapes()) made.description.add_input_shapes(text);
   return {std::move(made.description),
-          [&plan, &weights, gpu = target.ordinal, folding = preparation.finish(),
+          [ids, &weights, gpu = target.ordinal, folding = preparation.finish(),
            sources = std::move(made.constants)](const ConstantSink& sink) {
-            ConstantValues(plan, weights, folding, gpu).stream(sources, sink);
+            ConstantValues(*ids, weights, folding, gpu).stream(sources, sink);
           }};
 }
 

@@ -1,14 +1,14 @@
 // From a model to an executable. Its stages are the passes in passes/, around lowering/.
 //
-//   const Model model("resnet50.onnx", {});
-//   const Plan plan = make_plan(model);
-//   Weights weights(model, {});
+//   const Plans plans("resnet50.onnx", {}, false);
+//   Weights weights(plans.model(), {});
 //   const LocalDevice target = choose_target("cuda");
-//   const ServedKernels kernels({}, plan.workloads(), target);
-//   Context context(make_executable(plan, weights, kernels, target), options);
+//   const ServedKernels kernels({}, plans.workloads(), target);
+//   Context context(make_executable(plans, weights, kernels, target), options);
 #pragma once
 
 #include "engine/compiler/lowering/lower.h"
+#include "engine/compiler/plans.h"
 #include "engine/compiler/weights/weights.h"
 #include "engine/executor/executable.h"
 #include "runtime/discovery.h"
@@ -35,9 +35,9 @@ NodeSupport supported_nodes(const Model& model);
 /// before them.
 Plan make_plan(const Model& model);
 
-/// Compiles the generic kernels. The plan and the weights must outlive the result: they are read,
+/// Compiles the generic kernels. The plans and the weights must outlive the result: they are read,
 /// and what depends on them alone is computed on the target, only as its constants are streamed.
-Executable make_executable(const Plan& plan, Weights& weights, const KernelSource& kernels,
+Executable make_executable(const Plans& plans, Weights& weights, const KernelSource& kernels,
                            const LocalDevice& target);
 
 }  // namespace hone::engine

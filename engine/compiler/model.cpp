@@ -35,17 +35,22 @@ TensorId before_darknet_head(const Graph& graph, TensorId output) {
 Model::Model(const std::filesystem::path& file, const ModelOptions& options)
     : Model(file, read_source(file), options) {}
 
-Model::Model(std::filesystem::path file, std::string_view source, const ModelOptions& options)
+Model::Model(std::filesystem::path file, std::string_view source, const ModelOptions& options,
+             Unshaped)
     : path(std::move(file)) {
-  const ImportOptions& import = options.import;
-  check(import);
-  if (import.batches.size() > 1) bad_input("a model runs at one batch; give --batch one size");
+  check(options.import);
   is_darknet = is_text(source);
   graph = load_graph(source);
   if (!graph.unsupported.empty()) bad_input("{}", graph.unsupported.front());
   choose_inputs(options);
   index_tensors();
   choose_outputs(options.outputs);
+}
+
+Model::Model(std::filesystem::path file, std::string_view source, const ModelOptions& options)
+    : Model(std::move(file), source, options, Unshaped()) {
+  const ImportOptions& import = options.import;
+  if (import.batches.size() > 1 || import.has_ranges()) bad_input("a Model has one size");
   const auto batch = import.batches.empty() ? std::nullopt : std::optional(import.batches[0]);
   const std::vector<InputShape> inputs = input_shapes(options);
   expand_nodes(graph, inputs, batch);
@@ -54,6 +59,23 @@ Model::Model(std::filesystem::path file, std::string_view source, const ModelOpt
   for (const TensorId id : outputs) {
     if (const auto fault = batch_fault(shaped, id)) bad_input("{}", *fault);
   }
+  fuse(import);
+}
+
+Model::Model(const Model& unshaped, sizes::Bucket& bucket, const ImportOptions& options)
+    : path(unshaped.path),
+      is_darknet(unshaped.is_darknet),
+      graph(std::move(bucket.graph)),
+      shaped(std::move(bucket.shaped)),
+      outputs(std::move(bucket.outputs)),
+      notices(unshaped.notices),
+      sizes(std::move(bucket.sizes)) {
+  shaped.graph = &graph;
+  index_tensors();
+  fuse(options);
+}
+
+void Model::fuse(const ImportOptions& import) {
   fused = fuse_layers(shaped, import);
   for (const PrecisionRule& rule : import.precision_for) {
     const auto matches = [&](const Layer& layer) {
@@ -79,6 +101,7 @@ void Model::choose_inputs(const ModelOptions& options) {
   for (const auto* named : {&options.import.inputs, &options.data_shapes}) {
     for (const InputShape& input : *named) graph.drop_default(input.name);
   }
+  for (const RangedInput& input : options.import.ranged_inputs) graph.drop_default(input.name);
   if (options.inputs_may_be_weights) return;
   for (const TensorId id : graph.bodies[0].inputs) graph.tensors[id].holds_weights = false;
 }

@@ -4,11 +4,12 @@
 #include <filesystem>
 
 #include "graph/fusion/layers.h"
+#include "graph/sizes/pad.h"
 
 namespace hone::engine {
 
 struct ModelOptions {
-  ImportOptions import;              ///< With one batch at most.
+  ImportOptions import;              ///< A Model takes one batch and no ranges; Plans take all.
   std::vector<std::string> outputs;  ///< Tensors to compute in place of the model's outputs.
   /// The shapes of the caller's data, which settle the extents that the model leaves open. An input
   /// that is named here or in `import` loses its default.
@@ -22,6 +23,10 @@ struct Model {
   Model(const std::filesystem::path& file, const ModelOptions& options);
   /// The same, from the bytes of the file.
   Model(std::filesystem::path file, std::string_view source, const ModelOptions& options);
+  /// Only `graph` and `outputs`, from which buckets are made.
+  struct Unshaped {};
+  Model(std::filesystem::path file, std::string_view source, const ModelOptions& options, Unshaped);
+  Model(const Model& unshaped, sizes::Bucket& bucket, const ImportOptions& options);
   Model(const Model&) = delete;
 
   /// Of the main graph; kAbsent if there is none.
@@ -34,8 +39,10 @@ struct Model {
   FusedGraph fused;
   std::vector<TensorId> outputs;
   std::vector<std::string> notices;
+  std::optional<sizes::BucketSizes> sizes;  ///< If it is one bucket of several.
 
  private:
+  void fuse(const ImportOptions& import);
   void choose_inputs(const ModelOptions& options);
   void index_tensors();
   void choose_outputs(const std::vector<std::string>& names);

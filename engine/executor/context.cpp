@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "common/error.h"
-#include "engine/executor/shapes.h"
 #include "engine/executor/timing.h"
 
 namespace hone::engine {
@@ -13,16 +12,21 @@ Context::Loaded::Loaded(const Engine& engine)
       blocks(engine.shared_blocks(), *engine.processor(), *queue) {
   engine.processor()->wait(queue->stream());
   engine.kernels().rehearse(engine.description(), blocks, queue->stream());
-  for (const v1::Executable::Program& program : engine.description().programs()) {
-    passes.emplace_back(program, engine.kernels(), blocks, *queue);
-  }
   engine.processor()->wait(queue->stream());
 }
 
-Context::Context(std::shared_ptr<const Engine> engine) : engine_(std::move(engine)) {
-  processor().enter([&] { loaded_ = std::make_unique<Loaded>(*engine_); });
-  chosen_ = &loaded_->passes.back();
-  counted_shapes_.resize(outputs().size());
+Context::Context(std::shared_ptr<const Engine> engine)
+    : engine_(std::move(engine)), caches_(engine_->description()) {
+  processor().enter([&] {
+    loaded_ = std::make_unique<Loaded>(*engine_);
+    try {
+      choose_for(greatest_shapes(engine_->description()));
+      chosen_->record();
+    } catch (...) {
+      loaded_.reset();
+      throw;
+    }
+  });
 }
 
 Context::~Context() {
@@ -30,7 +34,28 @@ Context::~Context() {
 }
 
 void Context::choose(std::span<const int64_t* const> input_shapes) {
-  chosen_ = &loaded_->passes[program_for(engine_->description(), input_shapes)];
+  const auto is_new = [&](size_t i) {
+    return input_shapes[i] != nullptr &&
+           !std::equal(shapes_[i].begin(), shapes_[i].end(), input_shapes[i]);
+  };
+  std::vector<Extents> shapes;
+  for (size_t i = 0; i < input_shapes.size(); ++i) {
+    if (!is_new(i)) continue;
+    if (shapes.empty()) shapes = shapes_;
+    std::copy_n(input_shapes[i], shapes[i].size(), shapes[i].begin());
+  }
+  if (!shapes.empty() || caches_.exist()) choose_for(shapes.empty() ? shapes_ : std::move(shapes));
+}
+
+void Context::choose_for(std::vector<Extents> shapes) {
+  choice_ = choose_program(engine_->description(), shapes, caches_.tokens());
+  shapes_ = std::move(shapes);
+  chosen_ = &loaded_->passes
+                 .try_emplace(choice_.program, *choice_.program, engine_->kernels(),
+                              loaded_->blocks, *loaded_->queue)
+                 .first->second;
+  chosen_->resize(choice_);
+  counted_shapes_.assign(outputs().size(), {});
 }
 
 std::span<const int64_t> Context::output_shape(size_t output) const {
@@ -40,7 +65,17 @@ std::span<const int64_t> Context::output_shape(size_t output) const {
 
 void Context::launch(std::span<const void* const> inputs, std::span<void* const> outputs,
                      void* stream) {
-  processor().enter([&] { chosen_->launch(inputs, outputs, stream); });
+  processor().enter([&] {
+    if (caches_.exist()) {
+      if (loaded_->queue->is_captured(stream)) {
+        bad_input("a pass that adds to a cache cannot be captured; it is a CUDA graph already");
+      }
+      choose_for(shapes_);
+      caches_.advance(choice_, loaded_->blocks, processor(), stream);
+    }
+    chosen_->send_sizes(stream);
+    chosen_->launch(inputs, outputs, stream);
+  });
 }
 
 void Context::copy_in(const DevicePort& port, const void* from, void* stream) const {
@@ -118,9 +153,16 @@ std::string Context::read(size_t output) const {
   return bytes;
 }
 
+void Context::prepare_to_time() {
+  caches_.note_writes(choice_);
+  chosen_->send_sizes(own_stream());
+  chosen_->record();
+}
+
 SampleSummary Context::time() {
   SampleSummary summary;
   processor().enter([&] {
+    prepare_to_time();
     summary = time_work(*loaded_->queue, [&](void* stream) { chosen_->launch({}, {}, stream); });
   });
   return summary;
@@ -128,10 +170,11 @@ SampleSummary Context::time() {
 
 // Part of a pass reads leftovers, so an index that was out of range is no fault of the data.
 
-SampleSummary Context::time(std::span<const size_t> steps) const {
+SampleSummary Context::time(std::span<const size_t> steps) {
   SampleSummary summary;
   if (steps.empty()) return summary;
   processor().enter([&] {
+    prepare_to_time();
     std::vector<Work> some;
     for (const size_t step : steps) some.push_back(chosen_->steps().at(step));
     summary = time_work(*loaded_->queue, recorded(*loaded_->queue, some));
@@ -141,9 +184,10 @@ SampleSummary Context::time(std::span<const size_t> steps) const {
   return summary;
 }
 
-std::vector<double> Context::profile_us() const {
+std::vector<double> Context::profile_us() {
   std::vector<double> times;
   processor().enter([&] {
+    prepare_to_time();
     times = time_steps_us(*loaded_->queue, chosen_->steps());
     clear_faults(own_stream());
     processor().wait(own_stream());

@@ -2,8 +2,9 @@
 // on it. Use one from one thread at a time, and let its passes not overlap.
 #pragma once
 
-#include <deque>
+#include <map>
 
+#include "engine/executor/caches.h"
 #include "engine/executor/engine.h"
 #include "engine/executor/pass.h"
 #include "runtime/timing.h"
@@ -21,10 +22,11 @@ class Context {
 
   const std::shared_ptr<const Engine>& engine() const { return engine_; }
 
-  /// Chooses the program for the passes that follow, by a shape for each input. Null stands for the
-  /// shape in the last program, which is the one chosen at first. Throws kBadInput, with the
-  /// input's name and the shapes that it may have.
+  /// Chooses the program for the passes that follow, by a shape for each input. Null keeps a shape,
+  /// and at first each is the greatest. Throws kBadInput, with the input's name and the shapes that
+  /// it may have, and then nothing has changed.
   void choose(std::span<const int64_t* const> input_shapes);
+  Caches& caches() { return caches_; }
   // These are the chosen program's, and live as long as the context.
   const v1::Executable::Program& program() const { return chosen_->program(); }
   const std::vector<DevicePort>& inputs() const { return chosen_->inputs(); }
@@ -50,9 +52,9 @@ class Context {
 
   // These leave the outputs wrong until the next pass.
   /// Of some of the program's steps by themselves.
-  SampleSummary time(std::span<const size_t> steps) const;
+  SampleSummary time(std::span<const size_t> steps);
   /// What each step adds to a pass; see time_steps_us.
-  std::vector<double> profile_us() const;
+  std::vector<double> profile_us();
 
  private:
   /// All that must be released with the device's context current.
@@ -61,16 +63,21 @@ class Context {
 
     std::unique_ptr<Queue> queue;
     Blocks blocks;
-    std::deque<Pass> passes;
+    std::map<const v1::Executable::Program*, Pass> passes;  ///< Those that were chosen.
   };
 
   const Processor& processor() const { return *engine_->processor(); }
   void* own_stream() const { return loaded_->queue->stream(); }
+  void choose_for(std::vector<Extents> shapes);
+  void prepare_to_time() ;
   void fetch_counts(void* stream);
   void clear_faults(void* stream) const;
 
   std::shared_ptr<const Engine> engine_;
   std::unique_ptr<Loaded> loaded_;
+  Caches caches_;
+  std::vector<Extents> shapes_;
+  Choice choice_;
   Pass* chosen_ = nullptr;
   std::vector<std::vector<int64_t>> counted_shapes_;  ///< By output; empty for the others.
 };

@@ -1,5 +1,7 @@
 #include "engine/executor/engine.h"
 
+#include <set>
+
 #include "common/error.h"
 #include "engine/executor/suitability.h"
 
@@ -34,9 +36,11 @@ Engine::~Engine() {
 
 std::vector<std::string> nodes_on_fallback(const v1::Executable& description) {
   std::vector<std::string> nodes;
-  for (const v1::Executable::Step& step : description.programs().rbegin()->steps()) {
-    if (step.has_layer() && description.layers().at(step.layer()).latency_us() == 0) {
-      nodes.push_back(step.node());
+  std::set<std::string_view> seen;
+  for (const v1::Executable::Program& program : description.programs()) {
+    for (const v1::Executable::Step& step : program.steps()) {
+      if (!step.has_layer() || description.layers().at(step.layer()).latency_us() != 0) continue;
+      if (seen.insert(step.node()).second) nodes.push_back(step.node());
     }
   }
   return nodes;

@@ -34,7 +34,7 @@ class Engine {
   std::unique_ptr<Blocks> blocks_;
 };
 
-/// The nodes of the layers that have no record, in the last program.
+/// The nodes of the layers that have no record, in any program.
 std::vector<std::string> nodes_on_fallback(const v1::Executable& description);
 
 }  // namespace hone::engine

@@ -18,37 +18,45 @@ Bindings bindings_of(const Kernels::Step& step, const Blocks& blocks) {
   return bindings;
 }
 
-/// The first step of each layer with each packed block.
-std::vector<const Kernels::Step*> distinct_layer_steps(const v1::Executable& description) {
-  constexpr auto kPacked = static_cast<int>(Buffer::kPacked);
-  std::set<std::pair<int, int>> seen;
+/// The first of the layers' steps with each key. A negative key leaves a step out.
+std::vector<const Kernels::Step*> distinct_layer_steps(
+    const v1::Executable& description, const std::function<int(const Kernels::Step&)>& key_of) {
+  std::set<int> seen;
   std::vector<const Kernels::Step*> steps;
   for (const v1::Executable::Program& program : description.programs()) {
     for (const Kernels::Step& step : program.steps()) {
-      if (!step.has_layer()) continue;
-      const bool packs = kPacked < step.arguments_size() && step.arguments(kPacked).bytes() != 0;
-      if (seen.emplace(step.layer(), packs ? step.arguments(kPacked).block() : -1).second) {
-        steps.push_back(&step);
-      }
+      const int key = step.has_layer() ? key_of(step) : -1;
+      if (key >= 0 && seen.insert(key).second) steps.push_back(&step);
     }
   }
   return steps;
+}
+
+int packed_block(const Kernels::Step& step) {
+  constexpr auto kPacked = static_cast<int>(Buffer::kPacked);
+  const bool packs = kPacked < step.arguments_size() && step.arguments(kPacked).bytes() != 0;
+  return packs ? step.arguments(kPacked).block() : -1;
 }
 
 }  // namespace
 
 Kernels::Kernels(const v1::Executable& description, Processor& processor, bool dependent_launch,
                  OpenVendor open_vendor) {
-  if (!description.generic().launch().empty()) {
-    const Recipe generic = from_proto(description.generic());
-    generic_program_ = load_program(generic, dependent_launch);
-    generic_kernels_ = generic.launch;
+  for (const v1::Recipe& message : description.generic()) {
+    if (message.launch().empty()) continue;
+    const Recipe recipe = from_proto(message);
+    const std::shared_ptr<const LoadedProgram> program = load_program(recipe, dependent_launch);
+    for (const Kernel& kernel : recipe.launch) generic_.push_back({kernel, program});
   }
   for (const v1::Executable::Layer& layer : description.layers()) {
     const Recipe recipe = from_proto(layer.recipe());
     Vendor* vendor = is_vendor(recipe.kind) ? &processor.vendor(recipe.kind, open_vendor) : nullptr;
     const bool is_single = vendor == nullptr && recipe.launch.size() == 1;
-    layers_.push_back({Launcher(recipe, from_proto(layer.signature()), {vendor, dependent_launch}),
+    LaunchOptions options{vendor, dependent_launch};
+    if (layer.code_distance() != 0) {
+      options.same_code = &layers_.at(layers_.size() - layer.code_distance()).launcher;
+    }
+    layers_.push_back({Launcher(recipe, from_proto(layer.signature()), options),
                        vendor != nullptr,
                        is_single ? std::optional(recipe.launch.front()) : std::nullopt,
                        std::max(recipe.alignment_bytes, 1)});
@@ -56,14 +64,14 @@ Kernels::Kernels(const v1::Executable& description, Processor& processor, bool d
 }
 
 void Kernels::pack(const v1::Executable& description, const Blocks& blocks, void* stream) const {
-  for (const Step* step : distinct_layer_steps(description)) {
+  for (const Step* step : distinct_layer_steps(description, packed_block)) {
     layers_.at(step->layer()).launcher.pack(bindings_of(*step, blocks), stream);
   }
 }
 
 void Kernels::rehearse(const v1::Executable& description, const Blocks& blocks,
                        void* stream) const {
-  for (const Step* step : distinct_layer_steps(description)) {
+  for (const Step* step : distinct_layer_steps(description, &Step::layer)) {
     if (layers_.at(step->layer()).is_vendor) launch(*step, blocks, stream);
   }
 }
@@ -73,12 +81,12 @@ void Kernels::launch(const Step& step, const Blocks& blocks, void* stream) const
     layers_.at(step.layer()).launcher.launch(bindings_of(step, blocks), stream);
     return;
   }
-  const Kernel& kernel = generic_kernels_.at(step.generic_kernel());
-  generic_program_->run(kernel, addresses(step, blocks), stream);
+  const auto& [kernel, program] = generic_.at(step.generic_kernel());
+  program->run(kernel, addresses(step, blocks), stream);
 }
 
 const Kernel* Kernels::only_kernel(const Step& step) const {
-  if (!step.has_layer()) return &generic_kernels_.at(step.generic_kernel());
+  if (!step.has_layer()) return &generic_.at(step.generic_kernel()).kernel;
   const std::optional<Kernel>& kernel = layers_.at(step.layer()).only_kernel;
   return kernel ? &*kernel : nullptr;
 }

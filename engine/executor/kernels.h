@@ -35,8 +35,12 @@ class Kernels {
     int alignment_bytes = 1;
   };
 
-  std::vector<Kernel> generic_kernels_;
-  std::unique_ptr<LoadedProgram> generic_program_;
+  struct Generic {
+    Kernel kernel;
+    std::shared_ptr<const LoadedProgram> program;
+  };
+
+  std::vector<Generic> generic_;
   std::vector<Layer> layers_;
 };
 

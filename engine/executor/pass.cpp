@@ -14,6 +14,15 @@ DevicePort located(const v1::Executable::Port& port, const Blocks& blocks) {
           .address = blocks.address(port.region())};
 }
 
+void fit(DevicePort& port, const v1::Executable::Port& described, const Choice& choice) {
+  if (described.sizes().empty()) return;
+  port.shape = choice.shape_of(described);
+  port.bytes = described.region().bytes();
+  for (int axis = 0; axis < described.shape_size() && port.bytes != 0; ++axis) {
+    port.bytes = port.bytes / described.shape(axis) * port.shape.at(axis);
+  }
+}
+
 bool touches(const v1::Executable::Step& step, int block) {
   return std::ranges::any_of(step.arguments(), [&](const v1::Executable::Region& region) {
     return region.block() == block && region.bytes() != 0;
@@ -39,12 +48,29 @@ Pass::Pass(const v1::Executable::Program& program, const Kernels& kernels, Block
   for (const v1::Executable::Step& step : program.steps()) {
     steps_.emplace_back([&](void* stream) { kernels.launch(step, blocks, stream); });
   }
-  recording_ = queue.record(steps_);
+}
+
+void Pass::record() {
+  if (!recording_) recording_ = queue_.record(steps_);
+}
+
+void Pass::resize(const Choice& choice) {
+  for (int i = 0; i < program_.inputs_size(); ++i) fit(inputs_[i], program_.inputs(i), choice);
+  for (int i = 0; i < program_.outputs_size(); ++i) fit(outputs_[i], program_.outputs(i), choice);
+  sizes_ = choice.values_of(program_.sizes());
+}
+
+void Pass::send_sizes(void* stream) {
+  if (sizes_.empty()) return;
+  const Extents& sizes = queue_.is_captured(stream) ? *captured_sizes_.insert(sizes_).first : sizes_;
+  queue_.copy(blocks_.address(program_.sizes_region()), sizes.data(),
+              std::ssize(sizes) * int64_t{sizeof(int64_t)}, stream);
 }
 
 void Pass::add_socket(const DevicePort& port, const v1::Executable::Region& region) {
   Socket socket{.port = &port, .block = region.block()};
-  bool movable = blocks_.can_borrow(region);
+  // A bucket's kernels reach past the ends of what a caller holds.
+  bool movable = program_.variables().empty() && blocks_.can_borrow(region);
   for (int i = 0; i < program_.steps_size(); ++i) {
     const v1::Executable::Step& step = program_.steps(i);
     if (!touches(step, socket.block)) continue;
@@ -93,6 +119,8 @@ void Pass::launch(std::span<const void* const> inputs, std::span<void* const> ou
                   void* stream) {
   const std::span sources = std::span(sockets_).first(inputs_.size());
   const std::span targets = std::span(sockets_).subspan(inputs_.size());
+  const bool is_captured = queue_.is_captured(stream);
+  if (!is_captured) record();
   for (Socket& socket : sockets_) socket.given = nullptr;
   for (size_t i = 0; i < inputs.size(); ++i) sources[i].given = const_cast<void*>(inputs[i]);
   for (size_t i = 0; i < outputs.size(); ++i) targets[i].given = outputs[i];
@@ -111,8 +139,12 @@ void Pass::launch(std::span<const void* const> inputs, std::span<void* const> ou
   };
   const std::unique_ptr<Pass, decltype(give_back)> loans(this);
   for (const Socket& socket : sockets_) blocks_.borrow(socket.block, socket.in_place);
-  if (!queue_.is_captured(stream)) update_recording();
-  recording_->launch(stream);
+  if (is_captured) {
+    for (const Work& step : steps_) step(stream);
+  } else {
+    update_recording();
+    recording_->launch(stream);
+  }
   for (const Socket& target : targets) {
     if (target.given == target.in_place) continue;
     queue_.copy(target.given, target.port->address, target.port->bytes, stream);

@@ -1,9 +1,11 @@
 // One program on one context's memory, recorded. All is for within Processor::enter.
 #pragma once
 
+#include <set>
 #include <span>
 
 #include "engine/executor/kernels.h"
+#include "engine/executor/shapes.h"
 
 namespace hone::engine {
 
@@ -27,6 +29,13 @@ class Pass {
   const std::vector<DevicePort>& outputs() const { return outputs_; }
   /// On the context's own buffers.
   const std::vector<Work>& steps() const { return steps_; }
+
+  /// A launch does this too, if it has to.
+  void record();
+  /// Gives the ports their shapes at a point of the program.
+  void resize(const Choice& choice);
+  /// Queues the copy of that point's sizes to the device.
+  void send_sizes(void* stream);
 
   /// Each list is empty, or has the caller's memory for each port, with null for the port's own.
   /// The kernels use that memory in place where they can, and otherwise it is copied.
@@ -57,6 +66,8 @@ class Pass {
   std::vector<Work> steps_;
   std::unique_ptr<Recording> recording_;
   std::vector<int> stale_steps_;  ///< Whose addresses the recording has yet to be told.
+  Extents sizes_;
+  std::set<Extents> captured_sizes_;  ///< Which a caller's graph reads at each replay.
 };
 
 }  // namespace hone::engine

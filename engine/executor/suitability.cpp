@@ -8,7 +8,7 @@ namespace hone::engine {
 namespace {
 
 std::shared_ptr<Processor> suitable_cpu(const v1::Executable& description) {
-  check_cpu_target(description.generic().target());
+  for (const v1::Recipe& recipe : description.generic()) check_cpu_target(recipe.target());
   for (const v1::Executable::Layer& layer : description.layers()) {
     check_cpu_target(layer.recipe().target());
   }

@@ -39,12 +39,31 @@ const hone_engine_info* hone_engine_describe(const hone_engine* engine) {
   return engine == nullptr ? nullptr : &engine->info;
 }
 
+hone_status hone_engine_set_shapes(const hone_engine* engine, const int64_t* const* shapes) {
+  return hone::as_status([&] {
+    const size_t count = hone::required(engine, "engine").info.input_count;
+    engine->on_host([&] { engine->context.choose(hone::engine::list_or_none(shapes, count)); });
+  });
+}
+
+hone_status hone_engine_rewind(const hone_engine* engine, int64_t tokens) {
+  return hone::as_status([&] {
+    hone::required(engine, "engine").on_host([&] { engine->context.caches().rewind(tokens); });
+  });
+}
+
+hone_status hone_engine_cached_tokens(const hone_engine* engine, int64_t* tokens) {
+  return hone::as_status([&] {
+    int64_t& result = hone::required(tokens, "tokens");
+    hone::required(engine, "engine").on_host([&] { result = engine->context.caches().tokens(); });
+  });
+}
+
 hone_status hone_engine_launch(const hone_engine* engine, const void* const* inputs,
                                void* const* outputs, void* stream) {
   return hone::as_status([&] {
     hone::engine::Context& context = hone::required(engine, "engine").context;
     engine->in_turn(stream, [&] {
-      context.choose({});
       for (size_t i = 0; inputs != nullptr && i < context.inputs().size(); ++i) {
         if (inputs[i] != nullptr) context.copy_in(context.inputs()[i], inputs[i], stream);
       }
@@ -63,7 +82,7 @@ hone_status hone_engine_launch_in_place(const hone_engine* engine, const void* c
   return hone::as_status([&] {
     const hone_engine_info& info = hone::required(engine, "engine").info;
     engine->in_turn(stream, [&] {
-      engine->context.choose(list_or_none(shapes, info.input_count));
+      if (shapes != nullptr) engine->context.choose({shapes, info.input_count});
       engine->context.launch(list_or_none(inputs, info.input_count),
                              list_or_none(outputs, info.output_count), stream);
     });
@@ -82,8 +101,7 @@ hone_status hone_engine_output_shape(const hone_engine* engine, size_t output, i
     if (output >= count) hone::bad_input("there is no output {}; the engine has {}", output, count);
     if (engine->outputs[output].rank == 0) return;
     int64_t* extents = &hone::required(shape, "shape");
-    engine->owner.check();
-    engine->turns.take_on_host(
+    engine->on_host(
         [&] { std::ranges::copy(engine->context.output_shape(output), extents); });
   });
 }

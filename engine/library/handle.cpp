@@ -5,11 +5,15 @@
 namespace hone::engine {
 namespace {
 
-std::vector<hone_port> public_ports(const std::vector<DevicePort>& ports) {
+/// Every program's ports are in the same buffers.
+std::vector<hone_port> public_ports(
+    const google::protobuf::RepeatedPtrField<v1::Executable::Port>& ports,
+    const std::vector<DevicePort>& located) {
   std::vector<hone_port> described;
-  for (const DevicePort& port : ports) {
-    described.push_back(
-        {port.name.c_str(), port.type.c_str(), port.shape.size(), port.shape.data(), port.address});
+  for (const v1::Executable::Port& port : ports) {
+    described.push_back({port.name().c_str(), port.type().c_str(),
+                         static_cast<size_t>(port.shape_size()), port.shape().data(),
+                         located[described.size()].address});
   }
   return described;
 }
@@ -27,17 +31,22 @@ hone_engine* new_handle(const Executable& executable, std::optional<int> gpu,
 hone_engine::hone_engine(std::shared_ptr<const hone::engine::Engine> engine)
     : context(std::move(engine)),
       owner(context.engine()->processor()->ordinal()),
-      turns(context.engine()->processor()),
-      inputs(hone::engine::public_ports(context.inputs())),
-      outputs(hone::engine::public_ports(context.outputs())) {
+      turns(context.engine()->processor()) {
+  const hone::v1::Executable& description = context.engine()->description();
+  const hone::v1::Executable::Program& last = *description.programs().rbegin();
+  inputs = hone::engine::public_ports(last.inputs(), context.inputs());
+  outputs = hone::engine::public_ports(last.outputs(), context.outputs());
   for (const hone::engine::DevicePort& port : context.outputs())
     counted.push_back(port.counted ? 1 : 0);
-  const size_t fallbacks = hone::engine::nodes_on_fallback(context.engine()->description()).size();
+  const size_t fallbacks = hone::engine::nodes_on_fallback(description).size();
   info = {.gpu = context.engine()->processor()->ordinal(),
           .fallback_layers = static_cast<int32_t>(fallbacks),
           .input_count = inputs.size(),
           .output_count = outputs.size(),
           .inputs = inputs.data(),
           .outputs = outputs.data(),
-          .counted = counted.data()};
+          .counted = counted.data(),
+          .shapes_vary = description.input_shapes().empty() ? 0 : 1,
+          .buckets = description.programs_size(),
+          .past_tokens = hone::engine::most_past_tokens(description)};
 }

@@ -15,6 +15,11 @@ struct hone_engine {
     turns.take(stream, work);
   }
 
+  void on_host(const std::function<void()>& work) const {
+    owner.check();
+    turns.take_on_host(work);
+  }
+
   mutable hone::engine::Context context;
   hone::GpuOwner owner;
   mutable hone::Turns turns;

@@ -16,21 +16,26 @@ namespace {
 
 using NamedArrays = std::map<std::string, engine::Array>;
 
-void compile_for_gpu(const engine::Plan& plan, int architecture) {
-  const Recipe recipe = generic_kernels(plan, typical_device(architecture)).recipe;
-  const Compilation compilation = compile(recipe);
-  if (!compilation.ok || !compilation.log.empty()) fail(ErrorKind::kFailed, "{}", compilation.log);
-  for (const Kernel& kernel : recipe.launch) {
-    if (compilation.binary.find(kernel.entry) != std::string::npos) continue;
-    fail(ErrorKind::kFailed, "the binary lacks {}", kernel.entry);
+void compile_for_gpu(const engine::Plans& plans, int architecture) {
+  for (const Recipe& recipe : generic_kernels(plans.all(), typical_device(architecture)).recipes) {
+    const Compilation compilation = compile(recipe);
+    if (!compilation.ok || !compilation.log.empty()) fail(ErrorKind::kFailed, "{}", compilation.log);
+    for (const Kernel& kernel : recipe.launch) {
+      if (compilation.binary.find(kernel.entry) != std::string::npos) continue;
+      fail(ErrorKind::kFailed, "the binary lacks {}", kernel.entry);
+    }
   }
 }
 
-void run_plainly(const engine::Plan& plan, const NamedArrays& data,
+void run_plainly(const engine::Plans& plans, const NamedArrays& data,
                  const std::filesystem::path& folder) {
-  engine::Weights weights(*plan.model, {});
-  engine::Context built(make_executable(plan, weights, PlainLayers(plan.workloads()), local_cpu()),
+  const engine::Plan& plan = plans.last();
+  engine::Weights weights(plans.model(), {});
+  engine::Context built(make_executable(plans, weights, PlainLayers(plans.workloads().exact()), local_cpu()),
                         {});
+  std::vector<const int64_t*> shapes;
+  for (const engine::Port& port : plan.inputs) shapes.push_back(data.at(port.name).shape.data());
+  built.choose(shapes);
   for (const engine::DevicePort& port : built.inputs()) built.write(port, data.at(port.name).bytes);
   built.run();
   std::filesystem::create_directories(folder);
@@ -58,15 +63,15 @@ void probe(const std::vector<std::string>& words) {
     data[name] = engine::read_npy(value.substr(name.size() + 1));
     options.data_shapes.push_back({name, data[name].shape});
   }
-  const engine::Model model(given.at("MODEL"), options);
-  const engine::Plan plan = make_plan(model);
+  const engine::Plans plans(given.at("MODEL"), options, true);
+  const engine::Plan& plan = plans.last();
   for (const engine::Step& step : plan.steps) {
     const Layer* layer = step.call.layer;
     fmt::print("{}\t{}\t{}\n", to_text(step.role), step.node,
                layer != nullptr ? to_text(layer->workload) : kernel_text(plan, step));
   }
-  if (given.contains("--compile")) compile_for_gpu(plan, std::stoi(given["--compile"]));
-  if (given.contains("-o")) run_plainly(plan, data, given["-o"]);
+  if (given.contains("--compile")) compile_for_gpu(plans, std::stoi(given["--compile"]));
+  if (given.contains("-o")) run_plainly(plans, data, given["-o"]);
 }
 
 }  // namespace

@@ -14,21 +14,21 @@ void run_build(const CommonFlags& where, const SourceOptions& source, const RunF
   refuse_database_as_output(flags.file, where.store.database());
   check_output(flags.file, engine::kSavedEngine);
   NamedArrays data = read_data_flags(flags.data);
-  const PlannedModel planned(source, flags, data);
+  const PlannedModel planned(where, source, flags, data);
   using enum engine::RandomWeights;
   engine::Weights weights(
-      planned.model, {flags.weights, flags.random_weights ? kAlways : kNever, std::move(data)});
+      planned.plans.model(), {flags.weights, flags.random_weights ? kAlways : kNever, std::move(data)});
 
   const LocalDevice target = engine::choose_target(where.device);
   const engine::ServedKernels kernels = planned.kernels(where, flags, target);
-  const std::vector<std::string> untuned = kernels.nodes_on_fallback(planned.plan);
+  const std::vector<std::string> untuned = kernels.nodes_on_fallback(planned.plans);
   if (!untuned.empty() && !flags.fallback) {
     fail(ErrorKind::kNotFound,
          "no record for \"{}\"{}, so nothing was written; pass --tune, or --fallback",
          untuned.front(),
          untuned.size() == 1 ? "" : fmt::format(" and {} more", untuned.size() - 1));
   }
-  engine::Executable executable = make_executable(planned.plan, weights, kernels, target);
+  engine::Executable executable = make_executable(planned.plans, weights, kernels, target);
   executable.description.set_random_weights(flags.random_weights);
   executable.description.set_no_dependent_launch(flags.no_dependent_launch);
   check_output(flags.file, engine::kSavedEngine);

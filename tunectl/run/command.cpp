@@ -25,8 +25,16 @@ RunReport report_for(const RunFlags& flags, const NamedArrays& data) {
   return {.random_inputs = data.empty(), .timed = flags.folder.empty() || flags.profile};
 }
 
-void run_and_report(engine::Context& context, const std::vector<engine::Array>& inputs,
-                    RunReport report, bool profile, bool json) {
+/// With no inputs they are random, at the greatest shapes.
+void run_and_report(engine::Context& context, std::vector<engine::Array> inputs, RunReport report,
+                    bool profile, bool json) {
+  std::vector<const int64_t*> shapes;
+  for (const engine::Array& input : inputs) shapes.push_back(input.shape.data());
+  context.choose(shapes);
+  while (inputs.size() < context.inputs().size()) {
+    const engine::DevicePort& port = context.inputs()[inputs.size()];
+    inputs.push_back(engine::random_array(type_named(port.type), port.shape, 0, 1, inputs.size()));
+  }
   for (size_t i = 0; i < inputs.size(); ++i) context.write(context.inputs()[i], inputs[i].bytes);
   context.run();
   for (size_t i = 0; i < report.files.size(); ++i) {
@@ -53,24 +61,15 @@ void run_saved(const CommonFlags& where, const std::string& file, const RunFlags
 
   std::vector<InputForm> forms;
   for (const auto& port : program.inputs()) {
-    InputForm& form = forms.emplace_back(InputForm{short_name(port.name()),
-                                                   type_named(port.type()),
-                                                   {port.shape().begin(), port.shape().end()}});
-    // The engine says which shapes it takes.
-    const auto given = data.find(form.name);
-    if (given != data.end() && given->second.shape.size() == form.shape.size()) {
-      form.shape = given->second.shape;
-    }
+    forms.push_back({short_name(port.name()), type_named(port.type()),
+                     {port.shape().begin(), port.shape().end()}});
   }
-  const std::vector<engine::Array> inputs = take_inputs(forms, data);
+  std::vector<engine::Array> inputs = take_inputs(forms, true, data);
   report.files = output_files(output_names, flags);
 
   engine::Context context(saved, {engine::gpu_for_saved(saved.description, where.device),
                                   !flags.no_dependent_launch, where.catalogue.vendors.open});
-  std::vector<const int64_t*> shapes;
-  for (const engine::Array& input : inputs) shapes.push_back(input.shape.data());
-  context.choose(shapes);
-  run_and_report(context, inputs, std::move(report), flags.profile, where.json);
+  run_and_report(context, std::move(inputs), std::move(report), flags.profile, where.json);
 }
 
 }  // namespace
@@ -82,28 +81,29 @@ void run_model(const CommonFlags& where, const SourceOptions& source, const RunF
     return run_saved(where, source.path(), flags);
   }
   NamedArrays data = read_data_flags(flags.data);
-  const PlannedModel planned(source, flags, data);
+  const PlannedModel planned(where, source, flags, data);
   RunReport report = report_for(flags, data);
   std::vector<InputForm> forms;
-  for (const engine::Port& port : planned.plan.inputs)
+  for (const engine::Port& port : planned.plans.last().inputs)
     forms.push_back({port.name, port.type, port.shape});
-  const std::vector<engine::Array> inputs = take_inputs(forms, data);
+  std::vector<engine::Array> inputs =
+      take_inputs(forms, !planned.plans.input_shapes().empty(), data);
   using enum engine::RandomWeights;
   const auto unless_asked = report.random_inputs ? kWhereMissing : kNever;
   engine::Weights weights(
-      planned.model,
+      planned.plans.model(),
       {flags.weights, flags.random_weights ? kAlways : unless_asked, std::move(data)});
   std::vector<std::string> output_names;
-  for (const engine::Port& port : planned.plan.outputs) output_names.push_back(port.name);
+  for (const engine::Port& port : planned.plans.last().outputs) output_names.push_back(port.name);
   report.files = output_files(output_names, flags);
 
   const LocalDevice target = engine::choose_target(where.device);
   const engine::ServedKernels kernels = planned.kernels(where, flags, target);
   engine::Context context(
-      make_executable(planned.plan, weights, kernels, target),
+      make_executable(planned.plans, weights, kernels, target),
       {target.ordinal, !flags.no_dependent_launch, where.catalogue.vendors.open});
   report.random_weights = weights.are_random();
-  run_and_report(context, inputs, std::move(report), flags.profile, where.json);
+  run_and_report(context, std::move(inputs), std::move(report), flags.profile, where.json);
 }
 
 }  // namespace hone

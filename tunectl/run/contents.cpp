@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "engine/compiler/ir/array.h"
 #include "engine/executor/engine.h"
+#include "engine/executor/shapes.h"
 #include "tunectl/print/job_output.h"
 #include "tunectl/print/text_table.h"
 
@@ -49,6 +50,10 @@ Contents contents_json(const v1::Executable& description) {
                     {"context_bytes", bytes[Block::KIND_WORKING]},
                     {"random_weights", description.random_weights()},
                     {"fallback", engine::nodes_on_fallback(description)}};
+  for (int i = 0; i < description.input_shapes_size(); ++i) {
+    contents["input_shapes"][description.programs(0).inputs(i).name()] = description.input_shapes(i);
+  }
+  if (!description.caches().empty()) contents["past_tokens"] = engine::most_past_tokens(description);
   for (const v1::Executable::Program& program : description.programs()) {
     contents["programs"].push_back({{"inputs", ports_json(program.inputs())},
                                     {"outputs", ports_json(program.outputs())},
@@ -105,7 +110,17 @@ void print_contents(const v1::Executable& description, bool json, Steps steps) {
   const Contents contents = contents_json(description);
   if (json) return print_json(contents);
   fmt::print("An engine for {}\n", printable(contents["device"]));
-  for (const Contents& program : contents["programs"]) print_program(program, steps);
+  const Contents shapes = contents.value("input_shapes", Contents::object());
+  for (const auto& [name, text] : shapes.items()) {
+    fmt::print("Shapes of {}: {}\n", printable(name), printable(text));
+  }
+  if (contents.contains("past_tokens")) {
+    fmt::print("Cache: a past of 0..{} tokens\n", contents["past_tokens"].get<int64_t>());
+  }
+  if (const size_t count = contents["programs"].size(); count > 1) {
+    fmt::print("Buckets: {}, of which this is the last\n", count);
+  }
+  print_program(contents["programs"].back(), steps);
   const auto mebibytes = [&](const char* key) { return contents[key].get<double>() / (1 << 20); };
   fmt::print(
       "Memory: {:.1f} MiB of constants, {:.1f} MiB packed from them, and {:.1f} MiB for each "

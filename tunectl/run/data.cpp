@@ -36,17 +36,16 @@ void check_data_names(const std::vector<std::string>& names, const NamedArrays& 
   }
 }
 
-std::vector<engine::Array> take_inputs(const std::vector<InputForm>& forms, NamedArrays& data) {
-  const bool random = data.empty();
+std::vector<engine::Array> take_inputs(const std::vector<InputForm>& forms, bool any_extents,
+                                       NamedArrays& data) {
+  if (data.empty()) return {};
   std::vector<engine::Array> inputs;
   for (const auto& [name, type, shape] : forms) {
-    if (random) {
-      inputs.push_back(engine::random_array(type, shape, 0, 1, inputs.size()));
-      continue;
-    }
     auto given = data.extract(name);
     if (!given) bad_input("the input \"{0}\" has no data; pass --data {0}=FILE.npy", name);
-    engine::check_like(given.mapped(), type, shape, name);
+    const Integers& own = given.mapped().shape;
+    engine::check_like(given.mapped(), type, any_extents && own.size() == shape.size() ? own : shape,
+                       name);
     inputs.push_back(std::move(given.mapped()));
   }
   return inputs;

@@ -20,8 +20,10 @@ struct InputForm {
   Integers shape;
 };
 
-/// Takes each input's data out of `data`. If none was given, all are random.
-std::vector<engine::Array> take_inputs(const std::vector<InputForm>& forms, NamedArrays& data);
+/// Takes each input's data out of `data`, unless there is none at all. With `any_extents` it is for
+/// the engine to say which it takes.
+std::vector<engine::Array> take_inputs(const std::vector<InputForm>& forms, bool any_extents,
+                                       NamedArrays& data);
 
 /// One for each output, or none if there is no -o; checked before any work. A name never leaves the
 /// folder, and never takes another output's file.

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <set>
 
 #include "common/text.h"
+#include "engine/target.h"
 #include "graph/limits.h"
 #include "runtime/child_process.h"
 
@@ -20,17 +22,22 @@ engine::ModelOptions options_for_model(const SourceOptions& source, const RunFla
 }
 
 /// The job's table is progress here, so it goes where progress does.
-void tune_missing(CommonFlags where, const engine::Plan& plan, const LocalDevice& target,
+void tune_missing(CommonFlags where, const engine::Plans& plans, const LocalDevice& target,
                   const RunFlags& flags) {
   std::optional<engine::ServedKernels> known;  // Tuning makes a database that is not there yet.
   if (!where.store.must_exist() || std::filesystem::exists(where.store.database())) {
-    known.emplace(where.store.options(), plan.workloads(), target, flags.no_vendor);
+    known.emplace(where.store.options(), plans.workloads(), target, flags.no_vendor);
   }
-  Source source{.name = clean_text(plan.model->path.filename().string(), kMaxNameBytes)};
-  for (const engine::Step& step : plan.steps) {
-    const Layer* layer = step.call.layer;
-    if (layer == nullptr || (known && known->info(layer->workload).unmeasured == 0)) continue;
-    source.bytes += fmt::format("{} @ {}\n", to_text(layer->workload), step.node);
+  Source source{.name = clean_text(plans.model().path.filename().string(), kMaxNameBytes)};
+  std::set<std::string> lines;
+  for (const engine::Plan* plan : plans.all()) {
+    for (const engine::Step& step : plan->steps) {
+      const Layer* layer = step.call.layer;
+      if (layer == nullptr || (known && known->has_record(layer->workload))) continue;
+      const Workload& range = plans.workloads().range_of(layer->workload);
+      const auto [line, added] = lines.insert(fmt::format("{} @ {}\n", to_text(range), step.node));
+      if (added) source.bytes += *line;
+    }
   }
   if (source.bytes.empty()) return;
   where.device = device_name(target.device);
@@ -47,21 +54,21 @@ void tune_missing(CommonFlags where, const engine::Plan& plan, const LocalDevice
 
 }  // namespace
 
-PlannedModel::PlannedModel(const SourceOptions& source, const RunFlags& flags,
+PlannedModel::PlannedModel(const CommonFlags& where, const SourceOptions& source, const RunFlags& flags,
                            const NamedArrays& data)
-    : model(source.path(), options_for_model(source, flags, data)) {
+    : plans(engine::plans_for(source.path(), options_for_model(source, flags, data), where.device)) {
+  const engine::Model& model = plans.model();
   std::vector<std::string> names;
   for (const TensorId id : model.graph.bodies[0].inputs)
     names.push_back(model.graph.tensor_name(id));
   check_data_names(names, data);
-  for (const std::string& notice : model.notices) fmt::print(stderr, "note: {}\n", notice);
-  plan = make_plan(model);
+  for (const std::string& notice : plans.notices()) fmt::print(stderr, "note: {}\n", notice);
 }
 
 engine::ServedKernels PlannedModel::kernels(const CommonFlags& where, const RunFlags& flags,
                                             const LocalDevice& target) const {
-  if (flags.tune) tune_missing(where, plan, target, flags);
-  return {where.store.options(), plan.workloads(), target, flags.no_vendor};
+  if (flags.tune) tune_missing(where, plans, target, flags);
+  return {where.store.options(), plans.workloads(), target, flags.no_vendor};
 }
 
 }  // namespace hone

@@ -8,15 +8,14 @@ namespace hone {
 
 struct PlannedModel {
   /// `data` settles the extents that the model leaves open. It prints the model's notices.
-  PlannedModel(const SourceOptions& source, const RunFlags& flags, const NamedArrays& data);
+  PlannedModel(const CommonFlags& where, const SourceOptions& source, const RunFlags& flags, const NamedArrays& data);
 
   /// First tunes what is missing, if the flags ask. Call it before this process uses the GPU, so
   /// that the worker has that to itself.
   engine::ServedKernels kernels(const CommonFlags& where, const RunFlags& flags,
                                 const LocalDevice& target) const;
 
-  engine::Model model;
-  engine::Plan plan;
+  engine::Plans plans;
 };
 
 }  // namespace hone

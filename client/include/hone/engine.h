@@ -22,7 +22,8 @@ typedef struct hone_engine_options {
   const char* layout;
   const char* weights;
   const char* const* precision_for;
-  // Such as "image=1x3x416x416". An input that has a default is a port only if it is named here.
+  // Such as "image=1x3x416x416" or "ids=1..32x1..512". An input that has a default is a port only
+  // if it is named here.
   const char* const* inputs;
   const char* const* outputs;
   int64_t batch;
@@ -30,6 +31,7 @@ typedef struct hone_engine_options {
   int32_t no_dependent_launch;
   int32_t no_vendor;
   int32_t reserved;  // Zero. It leaves no padding for a later field to hide in.
+  const char* batches;  // Such as "1..32" or "1,8", in place of `batch`.
 } hone_engine_options;
 
 /// An input or output: contiguous, and in the model's own layout and type.
@@ -37,7 +39,7 @@ typedef struct hone_port {
   const char* name;
   const char* type;  // As NumPy names it, or "bfloat16".
   size_t rank;
-  const int64_t* shape;
+  const int64_t* shape;  // If it varies, the greatest; of a list, the last.
   void* data;  // The engine's own buffer for it, on the device.
 } hone_port;
 
@@ -48,6 +50,9 @@ typedef struct hone_engine_info {
   const hone_port *inputs, *outputs;
   // For each output, whether the data decides its shape. The port then has the bound.
   const int32_t* counted;
+  int32_t shapes_vary;  // Whether it was built for ranges or lists of shapes.
+  int32_t buckets;      // The static plans among which the inputs' shapes choose.
+  int64_t past_tokens;  // The most that the cache may hold before a pass; 0 if there is none.
 } hone_engine_info;
 
 /// From a model; or from a saved engine, with no options but the device and the dependent launch.
@@ -61,6 +66,14 @@ hone_status hone_engine_load(const char* file, const hone_load_options* options,
 hone_status hone_engine_new_context(const hone_engine* engine, hone_engine** context);
 /// It lives as long as the engine.
 const hone_engine_info* hone_engine_describe(const hone_engine* engine);
+/// Sets the shapes of the passes that follow; at first they are the greatest. `shapes` has for each
+/// input NULL, which keeps its shape, or as many extents as its port. One that the engine was not
+/// built for is refused by its name. The ports' elements are contiguous at these shapes.
+hone_status hone_engine_set_shapes(const hone_engine* engine, const int64_t* const* shapes);
+/// A decoder's pass adds its tokens to the context's cache. This keeps only the first of them; 0
+/// starts a new text.
+hone_status hone_engine_rewind(const hone_engine* engine, int64_t tokens);
+hone_status hone_engine_cached_tokens(const hone_engine* engine, int64_t* tokens);
 /// Queues one pass. Each list has an address for each port, on the host or the device, that is
 /// copied from or to. NULL, for a list or an address, uses the port's own buffer with no copy.
 /// Passes take turns, on any threads and streams. It is for the caller to keep apart its own uses
@@ -68,16 +81,15 @@ const hone_engine_info* hone_engine_describe(const hone_engine* engine);
 hone_status hone_engine_launch(const hone_engine* engine, const void* const* inputs,
                                void* const* outputs, void* stream);
 /// The same, but that the kernels read and write the caller's memory in place wherever they can, so
-/// the ports' own buffers may stay as they were. `shapes` is NULL, or has for each input NULL or as
-/// many extents as its port; one that the engine was not built for is refused by its name. Both
-/// launches can be captured in a CUDA graph, which must not outlive the engine.
+/// the ports' own buffers may stay as they were. Unless `shapes` is NULL it first sets those. Both
+/// launches can be captured in a CUDA graph, which must not outlive the engine; a decoder's cannot.
 hone_status hone_engine_launch_in_place(const hone_engine* engine, const void* const* inputs,
                                         const int64_t* const* shapes, void* const* outputs,
                                         void* stream);
 /// Waits for the stream. Gives HONE_BAD_INPUT if the data of any pass since the last finish
 /// held an index that was out of range.
 hone_status hone_engine_finish(const hone_engine* engine, void* stream);
-/// Writes an output's extents in the latest pass; a counted one's are known after the finish. Its
+/// Writes an output's extents at the latest shapes; a counted one's are known after the finish. Its
 /// elements are contiguous at this shape.
 hone_status hone_engine_output_shape(const hone_engine* engine, size_t output, int64_t* shape);
 /// The median time of a pass, on the inputs that the engine holds. It waits for earlier passes.
@@ -117,6 +129,23 @@ class Engine {
   }
 
   const hone_engine_info& info() const { return *hone_engine_describe(handle_.get()); }
+
+  void set_shapes(const std::vector<std::vector<int64_t>>& shapes) const {
+    std::vector<const int64_t*> lists;
+    for (const std::vector<int64_t>& shape : shapes) {
+      if (lists.size() < info().input_count && shape.size() != info().inputs[lists.size()].rank) {
+        throw Error(HONE_BAD_INPUT, "a shape needs one extent for each axis of its input");
+      }
+      lists.push_back(shape.data());
+    }
+    detail::check(hone_engine_set_shapes(handle_.get(), for_each_port(lists, info().input_count)));
+  }
+  void rewind(int64_t tokens = 0) const { detail::check(hone_engine_rewind(handle_.get(), tokens)); }
+  int64_t cached_tokens() const {
+    int64_t tokens = 0;
+    detail::check(hone_engine_cached_tokens(handle_.get(), &tokens));
+    return tokens;
+  }
 
   /// An empty list uses the ports' own buffers.
   void launch(const std::vector<const void*>& inputs = {}, const std::vector<void*>& outputs = {},

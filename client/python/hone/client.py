@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypedDict, Unpack
 
 from . import _native
+from ._sizes import Batches, Shapes, batch_texts, input_texts
 from ._text import FilePath, encode, listed
 from .answer import Answer
 from .errors import BadInputError
@@ -109,8 +110,8 @@ class Client:
         *,
         workloads: Iterable[str] = (),
         device: str = "",
-        inputs: Mapping[str, Sequence[int]] | None = None,
-        batch: int | Sequence[int] = (),
+        inputs: Mapping[str, Shapes] | None = None,
+        batch: Batches = (),
         precision: str = "",
         precision_for: Mapping[str, str] | None = None,
         layout: str = "",
@@ -127,14 +128,15 @@ class Client:
         cache: Cache = "warm",
     ) -> Job:
         """Queues a model file, or workloads, on the server. The options are `tunectl submit`'s."""
-        shapes = (inputs or {}).items()
+        batches = batch_texts(batch)
         spec = {
             "name": "workloads" if model is None else "",
             "workloads": listed(workloads),
             "device": device,
             "import_options": {
-                "inputs": [f"{name}={'x'.join(map(str, shape))}" for name, shape in shapes],
-                "batches": [batch] if isinstance(batch, int) else list(batch),
+                "inputs": input_texts(inputs),
+                "batches": [int(each) for each in batches if each.isdecimal()],
+                "batch_ranges": [each for each in batches if not each.isdecimal()],
                 "precision": precision,
                 "precision_for": [f"{glob}={to}" for glob, to in (precision_for or {}).items()],
                 "layout": layout,

@@ -12,6 +12,7 @@ from typing import Any, overload
 
 from . import _arrays, _native
 from ._dlpack import SupportsDLPack, borrow
+from ._sizes import Batches, Shapes, batch_texts, input_texts
 from ._streams import choose_stream
 from ._text import FilePath, encode, listed
 from .errors import BadInputError
@@ -22,6 +23,7 @@ Tensors = Mapping[str, SupportsDLPack]
 @dataclass(frozen=True)
 class Port:
     shape: tuple[int, ...]
+    """If it varies, the greatest."""
     dtype: str
     """As NumPy and PyTorch name it."""
     counted: bool = False
@@ -53,8 +55,8 @@ class Engine:
         precision: str | None = None,
         precision_for: Mapping[str, str] | None = None,
         layout: str | None = None,
-        batch: int | None = None,
-        inputs: Mapping[str, Sequence[int]] | None = None,
+        batch: Batches | None = None,
+        inputs: Mapping[str, Shapes] | None = None,
         outputs: Sequence[str] = (),
         weights: FilePath | None = None,
         random_weights: bool = False,
@@ -63,15 +65,20 @@ class Engine:
         server: str | None = None,
         database: FilePath | None = None,
     ) -> None:
-        shapes = [f"{name}={'x'.join(map(str, each))}" for name, each in (inputs or {}).items()]
+        shapes, batches = input_texts(inputs), ",".join(batch_texts(batch))
         precisions = [f"{glob}={each}" for glob, each in (precision_for or {}).items()]
         with _as_file(model) as path:
             self._handle = _native.Engine(
                 *map(encode, (path, server, database, device, precision, layout, weights)),
                 *(list(map(encode, texts)) for texts in (precisions, shapes, listed(outputs))),
-                *(batch or 0, bool(random_weights), bool(dependent_launch), bool(vendor)),
+                *(encode(batches), bool(random_weights), bool(dependent_launch), bool(vendor)),
             )
         gpu, self.fallback_layers, sources, targets, counted = self._handle.describe()
+        self._shapes_vary, buckets, past_tokens = self._handle.describe_sizes()
+        self.buckets = buckets
+        """The static plans among which the inputs' shapes choose."""
+        self.past_tokens = past_tokens
+        """The most that a decoder's cache may hold before a pass; 0 if there is none."""
         self.gpu = gpu
         """None for the CPU."""
         self.inputs = {name: Port(*each) for name, each in sources.items()}
@@ -90,6 +97,16 @@ class Engine:
         context._handle = self._handle.new_context()
         context._turns, context._latest_inputs = {}, {}
         return context
+
+    @property
+    def cached_tokens(self) -> int:
+        """A decoder's pass adds its tokens to this context's cache."""
+        return self._handle.cached_tokens()
+
+    def rewind(self, tokens: int = 0) -> None:
+        """Keeps only the first tokens of the cache. With none, a new text starts."""
+        with self._turn():
+            self._handle.rewind(tokens)
 
     def _turn(self) -> threading.RLock:
         """A lock for each process, since a thread that holds one is not there after a fork."""
@@ -150,9 +167,10 @@ class Engine:
                 self._allocators[type(like)] = allocate
             else:
                 wait = True
-        made = {name: allocate(port.shape, port.dtype) for name, port in self.outputs.items()}
-        tensors, address = self._borrow(inputs, made, stream, ours=True)
         with self._turn():
+            shapes = self._output_shapes(inputs, stream)
+            made = {name: allocate(shapes[name], port.dtype) for name, port in self.outputs.items()}
+            tensors, address = self._borrow(inputs, made, stream, ours=True)
             waited = self._handle.run(tensors, address, wait or bool(self._counted))
             self._latest_inputs = {**inputs}
             for name in self._counted:
@@ -163,6 +181,12 @@ class Engine:
                 made[name] = _arrays.cut(made[name], self.output_shape(name))
         return made
 
+    def _output_shapes(self, inputs: Tensors, stream: Any) -> dict[str, tuple[int, ...]]:
+        if not self._shapes_vary:
+            return {name: port.shape for name, port in self.outputs.items()}
+        shapes = self._handle.set_shapes(self._borrow(inputs, {}, stream)[0])
+        return dict(zip(self.outputs, shapes, strict=True))
+
     def output_shape(self, name: str) -> tuple[int, ...]:
         """In the latest pass that waited. A counted output fills the start of its memory."""
         if name not in self.outputs:
@@ -172,5 +196,6 @@ class Engine:
     def latency_us(self) -> float:
         """The median time of a pass on the latest inputs, with no copy in or out."""
         with self._turn():
-            latest = self._latest_inputs
+            # A decoder holds its inputs, and to give them again would add them to its cache.
+            latest = {} if self.past_tokens else self._latest_inputs
             return self._handle.latency_us(*(self._borrow(latest, {}, None) if latest else ([], 0)))

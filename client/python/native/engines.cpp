@@ -13,7 +13,7 @@ using Texts = std::vector<nb::bytes>;
 Engine build_engine(const nb::bytes& model, const nb::bytes& server, const nb::bytes& database,
                     const nb::bytes& device, const nb::bytes& precision, const nb::bytes& layout,
                     const nb::bytes& weights, const Texts& precision_for, const Texts& inputs,
-                    const Texts& outputs, int64_t batch, bool random_weights, bool dependent,
+                    const Texts& outputs, const nb::bytes& batches, bool random_weights, bool dependent,
                     bool vendor) {
   const auto texts = [](const Texts& given) {
     return listed<const char*>(given, [](const nb::bytes& each) { return each.c_str(); });
@@ -22,8 +22,8 @@ Engine build_engine(const nb::bytes& model, const nb::bytes& server, const nb::b
   const hone_client_options records{sizeof records, option(server), option(database)};
   const hone_engine_options options{
       sizeof options,  &records,        option(device),  option(precision), option(layout),
-      option(weights), lists[0].data(), lists[1].data(), lists[2].data(),   batch,
-      random_weights,  !dependent,      !vendor};
+      option(weights), lists[0].data(), lists[1].data(), lists[2].data(),   0,
+      random_weights,  !dependent,      !vendor, 0, option(batches)};
   return Engine::from(hone_engine_build, model.c_str(), &options);
 }
 
@@ -50,22 +50,37 @@ size_t index_of(const Tensor& tensor, std::span<const hone_port> ports, size_t g
   fail(HONE_BAD_INPUT, "the engine has no port {}", tensor.name().data());
 }
 
+std::vector<int64_t> extents_of(const Engine& engine, size_t output) {
+  const hone_engine_info& info = *hone_engine_describe(engine.get());
+  std::vector<int64_t> shape(output < info.output_count ? info.outputs[output].rank : 0);
+  call(hone_engine_output_shape, engine.get(), output, shape.data());
+  return shape;
+}
+
+/// If the engine's shapes vary, this sets them.
 struct PassArguments {
-  PassArguments(const hone_engine_info& info, const nb::list& tensors)
-      : inputs(info.input_count), shapes(info.input_count), outputs(info.output_count) {
-    for (size_t i = 0; i < tensors.size(); ++i) {
+  PassArguments(const Engine& engine, const nb::list& tensors)
+      : info(*hone_engine_describe(engine.get())),
+        inputs(info.input_count),
+        shapes(info.input_count),
+        outputs(info.output_count) {
+    for (size_t i = 0; i < info.input_count; ++i) {
       const Tensor& tensor = nb::cast<const Tensor&>(tensors[i]);
-      if (i < info.input_count) {
-        const size_t index = index_of(tensor, {info.inputs, info.input_count}, i);
-        const hone_port& port = info.inputs[index];
-        // The library checks the extents.
-        const bool has_rank = tensor.shape().size() == port.rank;
-        inputs[index] = tensor.address_as(port.type, has_rank ? tensor.shape() : shape_of(port));
-        shapes[index] = tensor.shape().data();
-      } else {
-        const size_t index = index_of(tensor, {info.outputs, info.output_count}, i - inputs.size());
-        outputs[index] = tensor.address_as(info.outputs[index].type, shape_of(info.outputs[index]));
-      }
+      const size_t index = index_of(tensor, {info.inputs, info.input_count}, i);
+      const hone_port& port = info.inputs[index];
+      // The library checks the extents.
+      const bool has_rank = tensor.shape().size() == port.rank;
+      inputs[index] = tensor.address_as(port.type, has_rank ? tensor.shape() : shape_of(port));
+      shapes[index] = tensor.shape().data();
+    }
+    if (info.shapes_vary != 0) call(hone_engine_set_shapes, engine.get(), shapes.data());
+    for (size_t i = info.input_count; i < tensors.size(); ++i) {
+      const Tensor& tensor = nb::cast<const Tensor&>(tensors[i]);
+      const size_t index = index_of(tensor, {info.outputs, info.output_count}, i - inputs.size());
+      const hone_port& port = info.outputs[index];
+      outputs[index] = info.shapes_vary != 0
+                           ? tensor.address_as(port.type, extents_of(engine, index))
+                           : tensor.address_as(port.type, shape_of(port));
     }
   }
 
@@ -73,6 +88,7 @@ struct PassArguments {
     return {port.shape, port.rank};
   }
 
+  const hone_engine_info& info;
   std::vector<const void*> inputs;
   std::vector<const int64_t*> shapes;
   std::vector<void*> outputs;
@@ -80,7 +96,7 @@ struct PassArguments {
 
 /// Says whether it waited, which it cannot within a capture.
 bool run(const Engine& engine, const nb::list& tensors, uintptr_t stream, bool wait) {
-  const PassArguments pass(*hone_engine_describe(engine.get()), tensors);
+  const PassArguments pass(engine, tensors);
   call(hone_engine_launch_in_place, engine.get(), pass.inputs.data(), pass.shapes.data(),
        pass.outputs.data(), pointer(stream));
   if (wait) without_gil([&] { wait = hone_python_is_being_captured(pointer(stream)) == 0; });
@@ -89,16 +105,28 @@ bool run(const Engine& engine, const nb::list& tensors, uintptr_t stream, bool w
 }
 
 nb::tuple output_shape(const Engine& engine, size_t output) {
-  const hone_engine_info& info = *hone_engine_describe(engine.get());
-  std::vector<int64_t> shape(output < info.output_count ? info.outputs[output].rank : 0);
-  call(hone_engine_output_shape, engine.get(), output, shape.data());
+  const std::vector<int64_t> shape = extents_of(engine, output);
   return tuple_of(shape.data(), shape.size());
+}
+
+/// Gives those of the outputs.
+nb::list set_shapes(const Engine& engine, const nb::list& inputs) {
+  const PassArguments pass(engine, inputs);
+  nb::list shapes;
+  for (size_t i = 0; i < pass.outputs.size(); ++i) shapes.append(output_shape(engine, i));
+  return shapes;
+}
+
+nb::tuple describe_sizes(const Engine& engine) {
+  const hone_engine_info& info = *hone_engine_describe(engine.get());
+  return nb::make_tuple(info.shapes_vary != 0, info.buckets, info.past_tokens);
 }
 
 /// With no tensors, on the inputs that the engine holds.
 double latency_us(const Engine& engine, const nb::list& tensors, uintptr_t stream) {
   if (tensors.size() != 0) {
-    const PassArguments pass(*hone_engine_describe(engine.get()), tensors);
+    const PassArguments pass(engine, tensors);
+    call(hone_engine_set_shapes, engine.get(), pass.shapes.data());
     call(hone_engine_launch, engine.get(), pass.inputs.data(), nullptr, pointer(stream));
   }
   return result_of<double>(hone_engine_time, engine.get());
@@ -112,6 +140,10 @@ void bind_engines(nb::module_& module) {
       .def("new_context",
            [](const Engine& engine) { return Engine::from(hone_engine_new_context, engine.get()); })
       .def("describe", describe)
+      .def("describe_sizes", describe_sizes)
+      .def("set_shapes", set_shapes)
+      .def("rewind", [](const Engine& engine, int64_t tokens) { call(hone_engine_rewind, engine.get(), tokens); })
+      .def("cached_tokens", [](const Engine& engine) { return result_of<int64_t>(hone_engine_cached_tokens, engine.get()); })
       .def("run", run)
       .def("output_shape", output_shape)
       .def("latency_us", latency_us);

@@ -1,44 +1,56 @@
 #include "engine/compiler/assembly/assembler.h"
 
+#include "engine/compiler/assembly/sizes.h"
+#include "engine/compiler/passes/arena.h"
 #include "runtime/launcher.h"
-#include "workload/wire.h"
 
 namespace hone::engine {
-namespace {
 
-v1::Recipe without_source(const Recipe& recipe) {
-  v1::Recipe message = to_proto(recipe);
-  message.clear_source();
-  return message;
+Assembler::Assembler(const Plan& plan, SharedParts& shared, v1::Executable::Program& program)
+    : plan_(plan), shared_(shared), program_(program) {
+  for (const Fault& fault : plan.faults) regions_[fault.storage] = shared.fault(fault.message);
 }
 
-}  // namespace
-
-Assembler::Assembler(const Plan& plan, const GenericKernels& generic, const Device& device,
-                     StorageKind last_constant)
-    : plan_(plan), generic_(generic), last_constant_(last_constant) {
-  description_.set_version(kExecutableVersion);
-  v1::Executable::Target& target = *description_.mutable_target();
-  target.set_device(device_name(device));
-  if (device.kind == DeviceKind::kCuda) {
-    target.set_compute_capability(device.compute_capability);
-    target.set_multiprocessors(device.multiprocessors);
-    target.set_cuda_major(cuda_driver_version() / 1000);
+void Assembler::add_preparation() {
+  for (const Step& step : plan_.preparation) {
+    if (shared_.ids.is_first(plan_, step.storages.front())) add_generic_step(step);
   }
-  *description_.mutable_generic() = without_source(generic.recipe);
-  if (plan_.faults.empty()) return;
-  v1::Executable::Faults& faults = *description_.mutable_faults();
-  *faults.mutable_region() = add_block(std::ssize(plan_.faults) * kFaultBytes);
-  for (const Fault& fault : plan_.faults) {
-    Region& region = regions_[fault.storage] = faults.region();
-    region.set_offset_bytes(faults.messages_size() * kFaultBytes);
-    faults.add_messages(fault.message);
+  for (StorageId id = 0; id < std::ssize(plan_.storages); ++id) {
+    const Storage& storage = plan_.storages[id];
+    if (storage.kind != StorageKind::kFolded || !shared_.ids.is_first(plan_, id)) continue;
+    describe({std::to_string(shared_.ids.of(plan_, id)), storage.type, {storage.elements}, id},
+             *program_.add_outputs());
   }
 }
 
-void Assembler::add_arena(const Arena& arena) {
-  description_.set_arena_bytes(arena.bytes);
-  Region region = add_block(arena.bytes);
+void Assembler::add_pass(const KernelSource& kernels) {
+  add_arena();
+  for (int number = 0; const auto* ports : {&plan_.inputs, &plan_.outputs}) {
+    for (const Port& port : *ports) {
+      const Storage& storage = plan_.storages[port.storage];
+      const std::string name = fmt::format("port {}", number++);
+      if (storage.is_constant() || regions_.contains(port.storage)) continue;
+      regions_[port.storage] = shared_.working(name, storage.bytes());
+    }
+  }
+  for (const Cache& cache : plan_.caches) add_cache(cache);
+  if (plan_.sizes >= 0) {
+    *program_.mutable_sizes_region() = regions_[plan_.sizes] =
+        shared_.working("sizes", plan_.storages[plan_.sizes].bytes());
+  }
+  for (const Step& step : plan_.steps) {
+    step.role == StepRole::kLayer ? add_layer(step, kernels) : add_generic_step(step);
+  }
+  for (const Port& port : plan_.inputs) describe(port, *program_.add_inputs());
+  for (const Port& port : plan_.outputs) describe(port, *program_.add_outputs());
+  if (plan_.model->sizes) describe_sizes(plan_, *plan_.model->sizes, program_);
+}
+
+void Assembler::add_arena() {
+  const Arena arena = plan_arena(plan_);
+  v1::Executable& description = shared_.description();
+  description.set_arena_bytes(std::max(description.arena_bytes(), arena.bytes));
+  Region region = shared_.working("arena", arena.bytes);
   for (const auto& [id, offset] : arena.offsets) {
     region.set_offset_bytes(offset);
     region.set_bytes(plan_.storages[id].bytes());
@@ -46,11 +58,23 @@ void Assembler::add_arena(const Arena& arena) {
   }
 }
 
+void Assembler::add_cache(const Cache& cache) {
+  const Storage& storage = plan_.storages[cache.storage];
+  const Region region = shared_.working("cache " + cache.name, storage.bytes());
+  regions_[cache.storage] = region;
+  const auto is_listed = [&](const auto& other) { return other.region().block() == region.block(); };
+  if (std::ranges::any_of(shared_.description().caches(), is_listed)) return;
+  v1::Executable::Cache& added = *shared_.description().add_caches();
+  *added.mutable_region() = region;
+  added.set_rows(cache.rows);
+  added.set_token_bytes(cache.token_elements * facts_of(storage.type).bytes);
+}
+
 void Assembler::add_generic_step(const Step& step) {
-  v1::Executable::Step& added = *program_->add_steps();
+  v1::Executable::Step& added = *program_.add_steps();
   added.set_node(step.node);
   added.set_conversion(step.role == StepRole::kConversion);
-  added.set_generic_kernel(static_cast<int>(generic_.index_of.at(&step)));
+  added.set_generic_kernel(static_cast<int>(shared_.generic.index_of.at(&step)));
   for (const Assignment& assignment : step.assignments) {
     for (const auto& [id, offset] : plan_.slots_of(assignment)) {
       const Storage& storage = plan_.storages[id];
@@ -62,12 +86,10 @@ void Assembler::add_generic_step(const Step& step) {
 
 void Assembler::add_layer(const Step& step, const KernelSource& kernels) {
   const LayerCall& call = step.call;
-  const Workload& workload = call.layer->workload;
-  v1::Executable::Step& added = *program_->add_steps();
+  v1::Executable::Step& added = *program_.add_steps();
   added.set_node(step.node);
-  added.set_layer(layer_index(workload, kernels));
-  const v1::Recipe& recipe = description_.layers(added.layer()).recipe();
-  const Signature signature = workload.signature();
+  added.set_layer(shared_.layer(call.layer->workload, kernels));
+  const Signature signature = call.layer->workload.signature();
   const auto bind = [&](Buffer buffer, const Region& region) {
     while (added.arguments_size() <= static_cast<int>(buffer)) added.add_arguments();
     *added.mutable_arguments(static_cast<int>(buffer)) = region;
@@ -75,81 +97,27 @@ void Assembler::add_layer(const Step& step, const KernelSource& kernels) {
   for (const auto& [buffer, view] : call.arguments) {
     bind(buffer, region_of(view, signature.bytes(buffer)));
   }
-  for (const auto& [buffer, region] : constants_of(call, recipe)) bind(buffer, region);
-  if (const int64_t bytes = recipe.workspace_bytes(); bytes != 0) {
-    bind(Buffer::kWorkspace,
-         recipe.zeroed_workspace() ? add_block(bytes) : shared_workspace(bytes));
+  for (const auto& [buffer, region] : shared_.constants_of(plan_, call, added.layer())) {
+    bind(buffer, region);
   }
-}
-
-/// The steps of a recurrent layer all multiply by one matrix, which is held once.
-const Assembler::Constants& Assembler::constants_of(const LayerCall& call,
-                                                    const v1::Recipe& recipe) {
-  auto& earlier = layer_constants_[call.weights.storage];
-  for (const auto& [other, regions] : earlier) {
-    if (call.has_constants_of(*other)) return regions;
-  }
-  const Signature signature = call.layer->workload.signature();
-  Constants& regions = earlier.emplace_back(&call, Constants{}).second;
-  constants_.emplace_back(&call);
-  for (const Parameter& each : signature.parameters) {
-    if (each.role != ParameterRole::kConstant) continue;
-    regions[each.buffer] = add_block(each.bytes(), Block::KIND_CONSTANT);
-  }
-  if (recipe.packed_bytes() != 0) {
-    regions[Buffer::kPacked] = add_block(recipe.packed_bytes(), Block::KIND_PACKED);
-  }
-  return regions;
-}
-
-Assembler::Region Assembler::add_block(int64_t bytes, Block::Kind kind) {
-  Region region;
-  region.set_block(description_.blocks_size());
-  region.set_bytes(bytes);
-  v1::Executable::Block& block = *description_.add_blocks();
-  block.set_bytes(bytes);
-  block.set_kind(kind);
-  return region;
-}
-
-Assembler::Region Assembler::region_of(StorageId id) {
-  if (const auto found = regions_.find(id); found != regions_.end()) return found->second;
-  const Storage& storage = plan_.storages[id];
-  const bool constant = storage.kind <= last_constant_;
-  if (constant) constants_.emplace_back(id);
-  return regions_[id] =
-             add_block(storage.bytes(), constant ? Block::KIND_CONSTANT : Block::KIND_WORKING);
+  const v1::Recipe& recipe = shared_.description().layers(added.layer()).recipe();
+  if (recipe.workspace_bytes() == 0) return;
+  // One that must start as zeros serves one step of each program, and always with the same code.
+  const int code = shared_.code_of(added.layer());
+  const std::string name =
+      recipe.zeroed_workspace()
+          ? fmt::format("zeros {} {} {}", code, recipe.workspace_bytes(), calls_of_code_[code]++)
+          : "workspace";
+  bind(Buffer::kWorkspace, shared_.working(name, recipe.workspace_bytes()));
 }
 
 Assembler::Region Assembler::region_of(const View& view, int64_t bytes) {
-  Region region = region_of(view.storage);
+  const auto found = regions_.find(view.storage);
+  Region region = found != regions_.end() ? found->second : shared_.constant(plan_, view.storage);
   region.set_offset_bytes(region.offset_bytes() +
                           view.offset * facts_of(plan_.storages[view.storage].type).bytes);
   region.set_bytes(bytes);
   return region;
-}
-
-/// It grows to the most that any layer needs.
-Assembler::Region Assembler::shared_workspace(int64_t bytes) {
-  if (!workspace_) workspace_ = add_block(bytes);
-  v1::Executable::Block& block = *description_.mutable_blocks(workspace_->block());
-  block.set_bytes(std::max(block.bytes(), bytes));
-  workspace_->set_bytes(bytes);
-  return *workspace_;
-}
-
-int Assembler::layer_index(const Workload& workload, const KernelSource& kernels) {
-  const auto [entry, added] = layers_.try_emplace(to_text(workload), description_.layers_size());
-  if (added) {
-    const ChosenKernel chosen = kernels.kernel_for(workload);
-    v1::Executable::Layer& layer = *description_.add_layers();
-    *layer.mutable_recipe() = without_source(chosen.recipe);
-    *layer.mutable_signature() = to_proto(workload.signature());
-    layer.set_workload(entry->first);
-    layer.set_template_name(chosen.template_name);
-    layer.set_latency_us(chosen.latency_us);
-  }
-  return entry->second;
 }
 
 void Assembler::describe(const Port& port, v1::Executable::Port& described) {

@@ -1,27 +1,31 @@
 #include "engine/compiler/assembly/constants.h"
 
+#include <algorithm>
+
 #include "engine/compiler/passes/fold_constants.h"
 #include "engine/executor/context.h"
 
 namespace hone::engine {
 namespace {
 
-using LastReaders = std::map<StorageId, const ConstantSource*>;
-
-void note_reads(const LayerCall& call, const ConstantSource& source, LastReaders& last) {
-  last[call.weights.storage] = &source;
-  for (const auto& [name, view] : call.parameters) last[view.storage] = &source;
-  for (const LayerCall& part : call.parts) note_reads(part, source, last);
+void list_reads(const LayerCall& call, std::vector<StorageId>& storages) {
+  if (call.weights.storage >= 0) storages.push_back(call.weights.storage);
+  for (const auto& [name, view] : call.parameters) storages.push_back(view.storage);
+  for (const LayerCall& part : call.parts) list_reads(part, storages);
 }
 
-LastReaders last_readers(const std::vector<ConstantSource>& sources) {
-  LastReaders last;
+/// By the constants' ids.
+std::map<int, const ConstantSource*> last_readers(const std::vector<ConstantSource>& sources,
+                                                  const ConstantIds& ids) {
+  std::map<int, const ConstantSource*> last;
   for (const ConstantSource& source : sources) {
-    if (const auto* id = std::get_if<StorageId>(&source)) {
-      last[*id] = &source;
+    std::vector<StorageId> storages;
+    if (const auto* id = std::get_if<StorageId>(&source.what)) {
+      storages.push_back(*id);
     } else {
-      note_reads(*std::get<const LayerCall*>(source), source, last);
+      list_reads(*std::get<const LayerCall*>(source.what), storages);
     }
+    for (const StorageId id : storages) last[ids.of(*source.plan, id)] = &source;
   }
   return last;
 }
@@ -29,14 +33,15 @@ LastReaders last_readers(const std::vector<ConstantSource>& sources) {
 }  // namespace
 
 void ConstantValues::stream(const std::vector<ConstantSource>& sources, const ConstantSink& sink) {
-  const auto read_view = [this](const View& view) { return copy_of(read(view.storage), view); };
-  LastReaders last = last_readers(sources);
+  std::map<int, const ConstantSource*> last = last_readers(sources, ids_);
   for (const ConstantSource& source : sources) {
-    if (const auto* id = std::get_if<StorageId>(&source)) {
-      sink(read(*id).bytes);
+    const Plan& plan = *source.plan;
+    if (const auto* id = std::get_if<StorageId>(&source.what)) {
+      sink(read(plan, *id).bytes);
     } else {
-      const LayerCall& call = *std::get<const LayerCall*>(source);
-      const std::map<Buffer, Array> folded = fold_constants(call, read_view);
+      const LayerCall& call = *std::get<const LayerCall*>(source.what);
+      const std::map<Buffer, Array> folded = fold_constants(
+          call, [&](const View& view) { return copy_of(read(plan, view.storage), view); });
       const Signature signature = call.layer->workload.signature();
       for (const Parameter& each : signature.parameters) {
         if (each.role == ParameterRole::kConstant) sink(folded.at(each.buffer).bytes);
@@ -46,27 +51,27 @@ void ConstantValues::stream(const std::vector<ConstantSource>& sources, const Co
   }
 }
 
-const Array& ConstantValues::read(StorageId id) {
-  const Storage& storage = plan_.storages[id];
+const Array& ConstantValues::read(const Plan& plan, StorageId id) {
+  const Storage& storage = plan.storages[id];
   if (storage.kind == StorageKind::kTable) return storage.table;
-  if (held_.contains(id)) return held_.at(id);
-  if (storage.kind == StorageKind::kWeights) {
-    return held_[id] = weights_.read(storage.tensor, storage.type);
+  const int constant = ids_.of(plan, id);
+  if (storage.kind == StorageKind::kWeights && !held_.contains(constant)) {
+    held_[constant] = weights_.read(storage.tensor, storage.type);
   }
-  prepare();
-  return held_.at(id);
+  if (!held_.contains(constant)) prepare();
+  return held_.at(constant);
 }
 
 void ConstantValues::prepare() {
   const auto operands = [this](const ConstantSink& sink) {
-    ConstantValues(plan_, weights_, preparation_, gpu_).stream(preparation_.constants, sink);
+    ConstantValues(ids_, weights_, preparation_, gpu_).stream(preparation_.constants, sink);
   };
   Context folding({preparation_.description, operands}, {.gpu = gpu_, .dependent_launch = false});
   folding.run();
   for (size_t i = 0; i < folding.outputs().size(); ++i) {
-    const StorageId id = std::stoi(folding.outputs()[i].name);
-    const Storage& storage = plan_.storages[id];
-    held_.try_emplace(id, Array{storage.type, {storage.elements}, folding.read(i)});
+    const DevicePort& port = folding.outputs()[i];
+    const DataType type = std::ranges::find(known_types(), port.type, &TypeFacts::name)->type;
+    held_.try_emplace(std::stoi(port.name), Array{type, port.shape, folding.read(i)});
   }
 }
 

@@ -4,14 +4,17 @@
 
 #include <variant>
 
-#include "engine/compiler/ir/plan.h"
+#include "engine/compiler/assembly/constant_ids.h"
 #include "engine/compiler/weights/weights.h"
 #include "engine/executor/executable.h"
 
 namespace hone::engine {
 
 /// A storage fills one block, and a layer one for each of its constant arguments.
-using ConstantSource = std::variant<StorageId, const LayerCall*>;
+struct ConstantSource {
+  const Plan* plan = nullptr;
+  std::variant<StorageId, const LayerCall*> what;
+};
 
 /// An executable whose constants have not been read.
 struct Assembly {
@@ -24,20 +27,20 @@ class ConstantValues {
   /// All must outlive this. `preparation` has an output for each folded storage, named by its id.
   /// It is run, on `gpu` unless it is for the CPU, when the first of those is needed. Those then
   /// wait in the host's memory, so that the device never holds them twice.
-  ConstantValues(const Plan& plan, Weights& weights, const Assembly& preparation, int gpu)
-      : plan_(plan), weights_(weights), preparation_(preparation), gpu_(gpu) {}
+  ConstantValues(const ConstantIds& ids, Weights& weights, const Assembly& preparation, int gpu)
+      : ids_(ids), weights_(weights), preparation_(preparation), gpu_(gpu) {}
 
   void stream(const std::vector<ConstantSource>& sources, const ConstantSink& sink);
 
  private:
-  const Array& read(StorageId id);
+  const Array& read(const Plan& plan, StorageId id);
   void prepare();
 
-  const Plan& plan_;
+  const ConstantIds& ids_;
   Weights& weights_;
   const Assembly& preparation_;
   int gpu_;
-  std::map<StorageId, Array> held_;  ///< Until the last source that reads each.
+  std::map<int, Array> held_;  ///< Until the last source that reads each.
 };
 
 }  // namespace hone::engine

@@ -13,7 +13,10 @@ std::string_view engine_file(std::string_view path);
 namespace hone::engine {
 namespace {
 
-Recipe shared_part(const Plan& plan, const Device& device) {
+/// Programs compile side by side, and each first reads the shared part.
+constexpr size_t kKernelsInProgram = 32;
+
+Recipe shared_part(int64_t most_elements, const Device& device) {
   Recipe recipe;
   recipe.source = kernel_file("device/types.cuh");
   if (device.kind == DeviceKind::kCpu) {
@@ -32,7 +35,7 @@ Recipe shared_part(const Plan& plan, const Device& device) {
     recipe.source += kernel_file("device/base.cuh");
     recipe.source += engine_file("codegen/kernels/gpu.cuh");
   }
-  const int bits = plan.most_elements < (int64_t{1} << 31) ? 32 : 64;
+  const int bits = most_elements < (int64_t{1} << 31) ? 32 : 64;
   recipe.source += fmt::format("using Index = i{0};\nusing Unsigned = u{0};\n", bits);
   for (const char* file : {"codegen/kernels/functions.cuh", "codegen/kernels/expressions.cuh",
                            "codegen/kernels/loops.cuh", "codegen/kernels/walks.cuh",
@@ -42,27 +45,36 @@ Recipe shared_part(const Plan& plan, const Device& device) {
   return recipe;
 }
 
+void add_kernel(const Step& step, size_t number, const std::string& text, Recipe& recipe) {
+  Kernel kernel{.entry = fmt::format("hone_{}_{}", to_text(step.role), number),
+                .grid = {step.blocks(), 1, 1},
+                .block = {step.assignments.front().schedule.block_threads, 1, 1},
+                .dependent_launch = true};
+  for (size_t slot = 0; slot < kGenericSlots; ++slot) {
+    kernel.arguments.emplace_back(static_cast<Buffer>(slot));
+  }
+  recipe.source += fmt::format("HONE_ENTRY({}, {})\n", kernel.entry, text);
+  recipe.launch.push_back(std::move(kernel));
+}
+
 }  // namespace
 
-GenericKernels generic_kernels(const Plan& plan, const Device& device) {
-  GenericKernels kernels{.recipe = shared_part(plan, device)};
-  Recipe& recipe = kernels.recipe;
+GenericKernels generic_kernels(const std::vector<const Plan*>& plans, const Device& device) {
+  int64_t most_elements = 0;
+  for (const Plan* plan : plans) most_elements = std::max(most_elements, plan->most_elements);
+  const Recipe empty = shared_part(most_elements, device);
+  GenericKernels kernels{.recipes = {empty}};
   std::map<std::string, size_t> known;
-  for (const auto* steps : {&plan.preparation, &plan.steps}) {
-    for (const Step& step : *steps) {
-      if (step.role == StepRole::kLayer) continue;
-      const auto [text, added] = known.try_emplace(kernel_text(plan, step), recipe.launch.size());
-      kernels.index_of[&step] = text->second;
-      if (!added) continue;
-      Kernel kernel{.entry = fmt::format("hone_{}_{}", to_text(step.role), recipe.launch.size()),
-                    .grid = {step.blocks(), 1, 1},
-                    .block = {step.assignments.front().schedule.block_threads, 1, 1},
-                    .dependent_launch = true};
-      for (size_t slot = 0; slot < kGenericSlots; ++slot) {
-        kernel.arguments.emplace_back(static_cast<Buffer>(slot));
+  for (const Plan* plan : plans) {
+    for (const auto* steps : {&plan->preparation, &plan->steps}) {
+      for (const Step& step : *steps) {
+        if (step.role == StepRole::kLayer) continue;
+        const auto [text, added] = known.try_emplace(kernel_text(*plan, step), known.size());
+        kernels.index_of[&step] = text->second;
+        if (!added) continue;
+        if (kernels.recipes.back().launch.size() == kKernelsInProgram) kernels.recipes.push_back(empty);
+        add_kernel(step, text->second, text->first, kernels.recipes.back());
       }
-      recipe.source += fmt::format("HONE_ENTRY({}, {})\n", kernel.entry, text->first);
-      recipe.launch.push_back(std::move(kernel));
     }
   }
   return kernels;

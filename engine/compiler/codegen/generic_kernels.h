@@ -7,13 +7,13 @@
 
 namespace hone::engine {
 
-/// One program, not yet compiled. `launch` has a kernel for each distinct step, whose arguments are
-/// slots for the step's storages.
+/// Programs that are not yet compiled, at least one. Their `launch` lists have a kernel for each
+/// distinct step, whose arguments are slots for the step's storages.
 struct GenericKernels {
-  Recipe recipe;
-  std::map<const Step*, size_t> index_of;
+  std::vector<Recipe> recipes;
+  std::map<const Step*, size_t> index_of;  ///< It counts through all the lists.
 };
 
-GenericKernels generic_kernels(const Plan& plan, const Device& device);
+GenericKernels generic_kernels(const std::vector<const Plan*>& plans, const Device& device);
 
 }  // namespace hone::engine

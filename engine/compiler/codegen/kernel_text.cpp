@@ -82,6 +82,10 @@ class ExpressionPrinter {
     return fmt::format("CountBelow<{}, {}", count.axis, value.operands[0].shape[count.axis]);
   }
 
+  static std::string head(const form::Shifted& shifted, const Value&) {
+    return fmt::format("Shifted<{}, {}", shifted.axis, shifted.most);
+  }
+
   const Plan& plan_;
   std::vector<Slot> slots_;
 };

@@ -9,18 +9,6 @@ std::string_view to_text(StepRole role) {
   return std::array{"layer", "operator", "conversion"}.at(static_cast<size_t>(role));
 }
 
-bool LayerCall::has_constants_of(const LayerCall& other) const {
-  const auto facts = [](const LayerCall& call) {
-    const TaskNode& node = call.layer->binding;
-    return std::tie(call.layer->workload, call.weights, call.parameters, node.weights_factor,
-                    node.bias, node.scale, node.sum_scale, node.input.zero_point,
-                    node.weights.zero_point, node.output.scale, node.output.zero_point,
-                    node.residual.scale, node.residual.zero_point);
-  };
-  return facts(*this) == facts(other) &&
-         std::ranges::equal(parts, other.parts, &LayerCall::has_constants_of);
-}
-
 std::vector<StorageId> Assignment::storages() const {
   std::vector<StorageId> found;
   target.list_storages(found);

@@ -17,6 +17,7 @@ enum class StorageKind {
   kFolded,   ///< Computed once from constants.
   kInput,
   kOutput,
+  kCache,  ///< Keeps its values from pass to pass.
   kScratch,  ///< Holds its values only from the step that writes it to the last that reads it.
 };
 
@@ -41,9 +42,6 @@ struct LayerCall {
   View weights;                            ///< If constant: not yet folded, in the kernel's order.
   std::map<std::string, View> parameters;  ///< The other tensors that the layer's binding names.
   std::vector<LayerCall> parts;  ///< For merged products, with the weights and parameters.
-
-  /// Whether both fold the same tensors in the same way, for one workload.
-  bool has_constants_of(const LayerCall& other) const;
 };
 
 /// `term` combined over each row by Add, Mul, Max or Min.
@@ -89,6 +87,14 @@ struct Port {
   Integers shape;
   StorageId storage = -1;
   std::string whole_name;  ///< As the file has it, if that is too long for `name`.
+  TensorId tensor = kAbsent;
+};
+
+/// A decoder's keys or values, as [rows][tokens][token_elements].
+struct Cache {
+  std::string name;
+  StorageId storage = -1;
+  int64_t rows = 1, token_elements = 1;
 };
 
 /// An int32 that a kernel sets when the data is at fault.
@@ -103,6 +109,8 @@ struct Plan {
   std::vector<Step> preparation;  ///< Run once; they fill the folded storages.
   std::vector<Step> steps;
   std::vector<Port> inputs, outputs;
+  std::vector<Cache> caches;
+  StorageId sizes = -1;  ///< A bucket's input of sizes, which is no port.
   std::vector<Fault> faults;
   int64_t most_elements = 0;  ///< Of any storage, any axis or any kernel's work.
 

@@ -86,11 +86,18 @@ struct CountBelow {
   bool operator==(const CountBelow&) const = default;
 };
 
+/// For a target alone: the first operand, moved along `axis` by the second, which is at most `most`.
+struct Shifted {
+  size_t axis = 0;
+  int64_t most = 0;
+  bool operator==(const Shifted&) const = default;
+};
+
 }  // namespace form
 
 using Form = std::variant<View, form::Constant, form::Coordinate, form::Statistic, form::Apply,
                           form::Join, form::Padded, form::Lookup, form::Checked, form::Window,
-                          form::Span, form::Merged, form::CountBelow>;
+                          form::Span, form::Merged, form::CountBelow, form::Shifted>;
 
 struct Value {
   DataType type = DataType::kFloat;  ///< As the model has it; memory may hold a narrower float.

@@ -36,7 +36,9 @@ class Lowering {
 
   Lowered lower() {
     for (const TensorId id : model_.graph.bodies[0].inputs) {
-      if (uses_[id] > 0 && !info(id).constant) add_input(id);
+      // Each bucket has every port, as a shape may be all that is read.
+      const bool is_port = model_.sizes && model_.sizes->ports.contains(id);
+      if ((uses_[id] > 0 || is_port) && !info(id).constant) add_input(id);
     }
     for (const Join& join : model_.fused.joins) add_join(join);
     std::vector<bool> lost;
@@ -62,7 +64,7 @@ class Lowering {
   }
 
   Port port_of(TensorId id, const Value& value, StorageId storage) const {
-    return {name(id), value.type, value.shape, storage, model_.graph.tensors[id].whole_name};
+    return {name(id), value.type, value.shape, storage, model_.graph.tensors[id].whole_name, id};
   }
 
   void add_input(TensorId id) {
@@ -74,7 +76,11 @@ class Lowering {
     const Value& value = values_[id] =
         build_.allocate(StorageKind::kInput, info(id).type, shape_of(id));
     const auto storage = static_cast<StorageId>(plan_.storages.size() - 1);
-    plan_.inputs.push_back(port_of(id, value, storage));
+    if (model_.sizes && id == model_.sizes->sizes_input) {
+      plan_.sizes = storage;
+    } else {
+      plan_.inputs.push_back(port_of(id, value, storage));
+    }
   }
 
   void add_join(const Join& join) {
@@ -202,8 +208,11 @@ class Lowering {
     build_.node = name(id);
     const Value given = value_of(id);
     View view = *build_.dense(given, given.type).view();
-    if (view.offset != 0) {
-      view = *build_.copy(given, given.type, all_axes(given.rank())).view();
+    // An output has one buffer in all buckets, so none may put it anywhere else.
+    if (view.offset != 0 ||
+        (model_.sizes && plan_.storages[view.storage].kind != StorageKind::kScratch)) {
+      const Value own = build_.allocate(StorageKind::kScratch, given.type, given.shape);
+      view = *build_.put(given, own).view();
     }
     StorageKind& kind = plan_.storages[view.storage].kind;
     if (kind == StorageKind::kScratch) kind = StorageKind::kOutput;

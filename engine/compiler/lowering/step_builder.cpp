@@ -95,6 +95,25 @@ Value StepBuilder::put(const Value& value, const Value& target) {
   return target;
 }
 
+void StepBuilder::put_shifted(Value value, const Value& whole, size_t axis, const Value& distance) {
+  if (!std::ranges::equal(value.shape, whole.shape, std::less_equal()) || !distance.is_leaf()) {
+    bad_input("{} does not fit a place of {}", shape_text(value.shape), shape_text(whole.shape));
+  }
+  std::vector<StorageId> storages;
+  value.list_storages(storages);
+  if (storages.size() + 2 > kGenericSlots) value = stored(value);
+  const View& place = *whole.view();
+  const Value target{whole.type,
+                     value.shape,
+                     form::Shifted{axis, whole.shape[axis] - value.shape[axis]},
+                     {whole, distance}};
+  const Domain domain{value.shape, all_axes(value.rank()),
+                      facts_of(plan.storages[place.storage].type).bytes};
+  add_step({target, value, {}, schedule_points(domain, natural_order(value), false)});
+  // So a layer's keys and values share a launch.
+  plan.steps.back().role = StepRole::kConversion;
+}
+
 Value StepBuilder::copy(const Value& value, DataType type, const Integers& order) {
   return put(value, target_for(value, is_constant(value), type, order));
 }

@@ -26,6 +26,8 @@ class StepBuilder {
   Value copy(const Value& value, DataType type, const Integers& order);
   /// Stores it in the memory of `target`, unless it is there already. Gives `target`.
   Value put(const Value& value, const Value& target);
+  /// Stores it in the corner of `whole`, moved along an axis by the scalar `distance`.
+  void put_shifted(Value value, const Value& whole, size_t axis, const Value& distance);
   /// `result` has the terms' shape, or 1 on the reduced axes. Its operands must be `cheap`.
   Value over_rows(const std::vector<bool>& reduced, const std::vector<Stage>& stages,
                   const Value& result);

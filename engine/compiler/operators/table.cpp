@@ -90,6 +90,7 @@ const Rule* find_rule(std::string_view op) {
   static const Rules kRules = [] {
     Rules rules;
     add_bitwise_rules(rules);
+    add_cache_rules(rules);
     add_cumulative_rules(rules);
     add_elementwise_rules(rules);
     add_indexing_rules(rules);

@@ -1,3 +1,6 @@
+#include <set>
+
+#include "engine/compiler/assembly/constant_ids.h"
 #include "engine/compiler/codegen/generic_kernels.h"
 #include "tests/engine/compiler/small_model.h"
 
@@ -24,20 +27,18 @@ TEST_CASE("steps that differ only in their memory share a kernel") {
   const auto model = small_model("float[4,6] x", "a = Softmax(x) b = Softmax(a) y = Softmax(b)");
   const engine::Plan plan = make_plan(model);
   CHECK(plan.steps.size() == 3);
-  CHECK(generic_kernels(plan, typical_device(90)).recipe.launch.size() == 1);
+  CHECK(generic_kernels({&plan}, typical_device(90)).recipes.at(0).launch.size() == 1);
 }
 
 TEST_CASE("the steps of a recurrent layer share their kernels and their weights") {
   const auto model = small_model("float[200,1,8] x, float[1,24,8] w, float[1,24,8] r",
                                  "y = GRU<hidden_size = 8>(x, w, r)");
   const engine::Plan plan = make_plan(model);
-  CHECK(generic_kernels(plan, typical_device(90)).recipe.launch.size() < 20);
-  std::vector<const engine::LayerCall*> distinct;
+  CHECK(generic_kernels({&plan}, typical_device(90)).recipes.at(0).launch.size() < 20);
+  const engine::ConstantIds ids({&plan});
+  std::set<std::string> distinct;
   for (const engine::Step& step : plan.steps) {
-    const auto is_same = [&](const auto* other) { return step.call.has_constants_of(*other); };
-    if (step.call.layer != nullptr && std::ranges::none_of(distinct, is_same)) {
-      distinct.push_back(&step.call);
-    }
+    if (step.role == engine::StepRole::kLayer) distinct.insert(ids.key_of(plan, step.call));
   }
   CHECK(distinct.size() == 3);
 }

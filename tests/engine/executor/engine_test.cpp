@@ -15,7 +15,7 @@ TEST_CASE("kernels for another processor are refused before they load") {
   foreign.description.add_layers()->mutable_recipe()->set_target("x86-64-v4096");
   CHECK_THROWS_WITH(output_of(foreign), contains("the kernel is for x86-64-v4096"));
   foreign = greeting();
-  foreign.description.mutable_generic()->set_target("riscv-v128");
+  foreign.description.mutable_generic(0)->set_target("riscv-v128");
   CHECK_THROWS_WITH(output_of(foreign), contains("the kernel is for riscv-v128"));
   foreign.description.mutable_target()->set_device("a-gpu");
   foreign.description.mutable_target()->set_compute_capability(11);

@@ -10,7 +10,7 @@ inline engine::Executable greeting(const std::string& constant = "oh hello!") {
   v1::Executable description;
   description.set_version(engine::kExecutableVersion);
   description.mutable_target()->set_device("a-cpu");
-  description.mutable_generic()->set_target(cpu_target({.vector_bytes = 16}));
+  description.add_generic()->set_target(cpu_target({.vector_bytes = 16}));
   description.add_blocks()->set_bytes(9);
   description.mutable_blocks(0)->set_kind(v1::Executable::Block::KIND_CONSTANT);
   v1::Executable::Region& region = *description.add_programs()->add_outputs()->mutable_region();

@@ -93,6 +93,24 @@ struct Memory {
   }
 };
 
+/// A target: X, moved along ON by Distance, which is one value.
+template <int ON, i64 MOST, class X, class Distance>
+struct Shifted {
+  template <int AXIS, class Value, int N>
+  static HONE_INLINE void store(const Context& context, Point point, Lanes<Value, N> values) {
+    const Index distance = Index(Distance::template at<AXIS, 1>(context, point).lane[0]);
+    point.on[ON] += bounded<Index>(distance, 0, MOST);
+    if constexpr (ON == AXIS) {
+      HONE_EACH_LANE {
+        X::template store<AXIS>(context, point, repeated<1>(values.lane[i]));
+        ++point.on[ON];
+      }
+    } else {
+      X::template store<AXIS>(context, point, values);
+    }
+  }
+};
+
 template <u32 BITS>
 struct Real {
   using T = float;

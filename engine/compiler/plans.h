@@ -1,0 +1,36 @@
+// A model's plans: one for fixed sizes, and one for each bucket where they vary.
+#pragma once
+
+#include "engine/compiler/ir/plan.h"
+#include "graph/sizes/ranges.h"
+
+namespace hone::engine {
+
+class Plans {
+ public:
+  /// `coarse` is as make_buckets takes it. Throws kBadInput.
+  Plans(const std::filesystem::path& file, const ModelOptions& options, bool coarse);
+
+  /// With the greatest sizes last. All have the same ports, but for their shapes.
+  const std::vector<const Plan*>& all() const { return plans_; }
+  const Plan& last() const { return *plans_.back(); }
+  /// The last plan's. Its weights are those of all.
+  const Model& model() const { return *last().model; }
+
+  /// The layers', and the ranges that stand for them.
+  const sizes::RangeGrouper& workloads() const { return workloads_; }
+  const std::vector<std::string>& notices() const { return notices_; }
+  /// What each input may be, such as "1..32x1..512". Empty for fixed sizes.
+  const std::vector<std::string>& input_shapes() const { return input_shapes_; }
+
+ private:
+  struct Planned;
+  void plan_buckets(const std::filesystem::path& file, const ModelOptions& options, bool coarse);
+
+  std::vector<std::shared_ptr<const Planned>> owned_;
+  std::vector<const Plan*> plans_;
+  sizes::RangeGrouper workloads_;
+  std::vector<std::string> notices_, input_shapes_;
+};
+
+}  // namespace hone::engine

@@ -1,0 +1,139 @@
+"""Engines for ranges and lists of sizes."""
+
+import json
+import subprocess
+
+import numpy as np
+from model_case import ModelCase, reference
+from sized_graphs import differences, run_on
+from sized_models import SizedNet, detector, encoder
+from support import BIN
+
+
+class SizedCase(ModelCase):
+    def engine(self, net, **options):
+        import hone
+
+        self.model = net.model()
+        path = net.save(self.folder / "model.onnx")
+        return hone.Engine(path, device=self.device, database=self.database, **options)
+
+    def assert_runs(self, engine, data):
+        self.assert_same(run_on(engine, data).values(), reference(self.model, data), 1e-3, 1e-4)
+
+    def refused(self, pattern):
+        import hone
+
+        return self.assertRaisesRegex(hone.BadInputError, pattern)
+
+    def tunectl(self, *words, code=0):
+        words = [BIN / "tunectl", *words, "--db", self.database]
+        done = subprocess.run(words, capture_output=True, text=True, cwd=self.folder)
+        self.assertEqual(done.returncode, code, done.stderr)
+        return done
+
+
+def text(batch, tokens):
+    random = np.random.RandomState(batch * 100 + tokens)
+    lengths = random.randint(0, tokens + 1, (batch, 1))
+    mask = (np.arange(tokens) < lengths).astype("int64")
+    return {"ids": random.randint(600, size=(batch, tokens)), "mask": mask}
+
+
+def image(*shape):
+    return {"image": np.random.RandomState(sum(shape)).randn(*shape).astype("float32")}
+
+
+def small_layer(*shape):
+    net = SizedNet()
+    return net.give(net.Relu(net.linear(net.input("x", *shape), 8, 4)))
+
+
+class SizesTest(SizedCase):
+    def test_seeded_graphs_match_onnx_runtime_whatever_the_padding_holds(self):
+        for seed in range(8):
+            self.assertEqual(differences(seed, self.device, self.database)[0], [])
+
+    def test_one_encoder_serves_every_batch_and_length_and_refuses_others(self):
+        engine = self.engine(encoder(), inputs={"ids": "2..4x1..16"})
+        self.assertLess(engine.buckets, 10)
+        for batch in (2, 3, 4):
+            for tokens in (1, 2, 7, 8, 9, 16):
+                self.assert_runs(engine, text(batch, tokens))
+        with self.refused(r'"ids" is 2x17, and the engine takes 2\.\.4x1\.\.16'):
+            run_on(engine, text(2, 17))
+        with self.refused(r'"mask" is 3x6, and must be 3x5'):
+            run_on(engine, text(3, 5) | {"mask": text(3, 6)["mask"]})
+        # The bad index stays in the input's buffer, as padding of the next pass.
+        with self.refused("out of range"):
+            run_on(engine, text(4, 16) | {"ids": np.arange(64).reshape(4, 16) * 10})
+        self.assert_runs(engine, text(3, 9))
+
+    def test_an_image_may_have_any_size_that_its_model_takes(self):
+        engine = self.engine(detector(), inputs={"image": (1, 3, range(9, 17), range(9, 25))})
+        for height, width in [(16, 24), (10, 10), (12, 18), (16, 14)]:
+            self.assert_runs(engine, image(1, 3, height, width))
+        with self.refused('cannot run with "image" 1x3x11x12, as the shapes do not fit Concat'):
+            run_on(engine, image(1, 3, 11, 12))
+
+    def test_a_list_of_shapes_takes_those_alone(self):
+        engine = self.engine(detector(), inputs={"image": [(1, 3, 12, 12), (2, 3, 6, 8)]})
+        self.assert_runs(engine, image(1, 3, 12, 12))
+        self.assert_runs(engine, image(2, 3, 6, 8))
+        with self.refused("takes 1x3x12x12 or 2x3x6x8"):
+            run_on(engine, image(1, 3, 8, 8))
+
+    def test_a_fixed_batch_follows_a_range_as_it_follows_one_size(self):
+        net = SizedNet()
+        net.give(net.linear(net.Reshape(net.input("x", 1, 2, 4), [1, 8]), 8, 4))
+        engine = self.engine(net, batch="3..4")
+        x = np.random.RandomState(0).randn(3, 2, 4).astype("float32")
+        wanted = np.concatenate([reference(self.model, {"x": each[None]})[0] for each in x])
+        self.assert_same(run_on(engine, {"x": x}).values(), [wanted])
+
+    def test_a_node_that_padding_would_change_gets_exact_sizes_or_is_named(self):
+        net = SizedNet()
+        net.give(net.Hardmax(net.input("x", 2, "n")))
+        engine = self.engine(net, inputs={"x": "2x5..8"})
+        self.assertEqual(engine.buckets, 4)
+        self.assert_runs(engine, {"x": -np.arange(1, 13, dtype="float32").reshape(2, 6)})
+        with self.refused('more than 1024 buckets.*Hardmax "Hardmax_0"'):
+            self.engine(net, inputs={"x": "2x1..5000"})
+
+    def test_an_index_into_the_padding_is_a_fault(self):
+        net = SizedNet()
+        net.give(net.Gather(net.input("x", "n"), net.input("at", 1, dtype="int64")))
+        engine = self.engine(net, inputs={"x": "5..8"})
+        x = np.arange(6, dtype="float32")
+        for at in (5, -6):
+            self.assert_runs(engine, {"x": x, "at": np.array([at])})
+        for at in (6, -7):
+            with self.refused("out of range"):
+                run_on(engine, {"x": x, "at": np.array([at])})
+
+    def test_a_saved_range_has_one_copy_of_its_weights_and_runs_at_the_datas_size(self):
+        net = small_layer("batch", 8)
+        net.save(self.folder / "model.onnx")
+        flags = ["model.onnx", "--device", self.device, "--fallback", "--json"]
+        one, many = (
+            json.loads(self.tunectl("build", *flags, "--batch", batch, "-o", "x.hone").stdout)
+            for batch in ("8", "1..8")
+        )
+        self.assertGreater(len(many["programs"]), 3)
+        self.assertEqual(many["constant_bytes"], one["constant_bytes"])
+        x = np.random.RandomState(0).randn(9, 8).astype("float32")
+        np.save(self.folder / "x.npy", x[:5])
+        [output] = self.ask("x.hone", "--data", "x=x.npy", "-o", "out")["outputs"]
+        self.assert_same([np.load(self.folder / output["file"])], reference(net.model(), {"x": x[:5]}))
+        np.save(self.folder / "x.npy", x)
+        refusal = self.run_model("x.hone", "--data", "x=x.npy", code=2).stderr
+        self.assertIn('"x" is 9x8, and the engine takes 1..8x8', refusal)
+
+    def test_submit_tunes_the_ranges_that_best_export_and_run_ask_for(self):
+        small_layer("batch", 8).save(self.folder / "model.onnx")
+        flags = ["model.onnx", "--device", self.device, "--batch", "2..7"]
+        self.tunectl("best", *flags, code=3)
+        self.tunectl("submit", *flags, "--trials", "2")
+        self.assertIn("m=2..7", self.tunectl("best", *flags, "--json").stdout)
+        self.tunectl("export", *flags, "-o", "kernels")
+        self.assertEqual(self.ask("model.onnx", "--batch", "2..7")["fallback"], [])

@@ -97,7 +97,9 @@ def time_pytorch(layers: int, gpu: Any, compiled: Any) -> float:
             return step_us(start, step)
 
 
-def time_hone(model: Any, path: Path, ranges: dict[str, str], database: Path) -> tuple[float, float]:
+def time_hone(
+    model: Any, path: Path, ranges: dict[str, str], database: Path
+) -> tuple[float, float]:
     """A step's time, and the error of the logits after the prompt and 32 steps."""
     import hone
     import torch
@@ -114,7 +116,9 @@ def time_hone(model: Any, path: Path, ranges: dict[str, str], database: Path) ->
         return step(prompt())
 
     taken = step_us(start, step)
-    print(f"Hone: {engine.buckets} buckets, {engine.fallback_layers} layers on a fallback; ", end="")
+    print(
+        f"Hone: {engine.buckets} buckets, {engine.fallback_layers} layers on a fallback; ", end=""
+    )
     print(f"a pass alone takes {engine.latency_us():.0f} us")
     start()
     text = torch.arange(200, 232, device="cuda")[None]

@@ -205,7 +205,9 @@ def image_of(g):
 @step
 def convolve(g, x):
     channels, size, stride = image_of(g), g.pick([1, 2, 3]), g.pick([1, 2])
-    padding = g.pick([{"pads": [size // 2] * 4}, {"auto_pad": "SAME_UPPER"}, {"pads": [0, 1, 1, 0]}])
+    padding = g.pick(
+        [{"pads": [size // 2] * 4}, {"auto_pad": "SAME_UPPER"}, {"pads": [0, 1, 1, 0]}]
+    )
     if g.pick([0, 0, 1]):
         return g.ConvTranspose(x, g.weights(channels, 3, size, size), strides=[stride] * 2)
     return g.Conv(x, g.weights(3, channels, size, size), strides=[stride] * 2, **padding)
@@ -217,7 +219,9 @@ def pool(g, x):
     window = {"kernel_shape": [3, 2], "strides": [g.pick([1, 2])] * 2, "pads": [1, 1, 1, 0]}
     if g.pick([0, 1]):
         return g.MaxPool(x, ceil_mode=g.pick([0, 1]), **window)
-    return g.pick([g.AveragePool(x, count_include_pad=g.pick([0, 1]), **window)] * 3 + [g.GlobalMaxPool(x)])
+    return g.pick(
+        [g.AveragePool(x, count_include_pad=g.pick([0, 1]), **window)] * 3 + [g.GlobalMaxPool(x)]
+    )
 
 
 @step
@@ -252,7 +256,10 @@ def differences(seed, device, database):
     model = g.model()
     extents = [range(least, most + 1) for least, most in g.ranges]
     engine = hone.Engine(
-        model.SerializeToString(), inputs={"image": g.shape_at(extents)}, device=device, database=database
+        model.SerializeToString(),
+        inputs={"image": g.shape_at(extents)},
+        device=device,
+        database=database,
     )
     wrong = []
     for sizes in g.sizes(6):

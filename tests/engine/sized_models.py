@@ -31,7 +31,9 @@ class SizedNet(Net):
 
     def heads(self, x, width, count):
         shape = self.shape(self.extent(x, 0), self.extent(x, 1), count, 8)
-        return self.Transpose(self.Reshape(self.linear(x, width, 8 * count), shape), perm=[0, 2, 1, 3])
+        return self.Transpose(
+            self.Reshape(self.linear(x, width, 8 * count), shape), perm=[0, 2, 1, 3]
+        )
 
     def attend(self, x, q, k, v, visible):
         scores = self.MatMul(self.Mul(q, 0.6), self.Mul(self.Transpose(k, perm=[0, 1, 3, 2]), 0.6))

@@ -124,7 +124,9 @@ class SizesTest(SizedCase):
         x = np.random.RandomState(0).randn(9, 8).astype("float32")
         np.save(self.folder / "x.npy", x[:5])
         [output] = self.ask("x.hone", "--data", "x=x.npy", "-o", "out")["outputs"]
-        self.assert_same([np.load(self.folder / output["file"])], reference(net.model(), {"x": x[:5]}))
+        self.assert_same(
+            [np.load(self.folder / output["file"])], reference(net.model(), {"x": x[:5]})
+        )
         np.save(self.folder / "x.npy", x)
         refusal = self.run_model("x.hone", "--data", "x=x.npy", code=2).stderr
         self.assertIn('"x" is 9x8, and the engine takes 1..8x8', refusal)

@@ -31,15 +31,16 @@ ModelOptions model_options(const hone_engine_options& given) {
 
 hone_engine* load_saved(const char* path, const hone_engine_options& given) {
   const auto has_any = [](const char* const* list) { return !listed_texts(list).empty(); };
-  const std::map<std::string_view, bool> of_models{{"precision", given.precision != nullptr},
-                                                   {"layout", given.layout != nullptr},
-                                                   {"weights", given.weights != nullptr},
-                                                   {"precision_for", has_any(given.precision_for)},
-                                                   {"inputs", has_any(given.inputs)},
-                                                   {"outputs", has_any(given.outputs)},
-                                                   {"batch", given.batch != 0 || given.batches != nullptr},
-                                                   {"random_weights", given.random_weights != 0},
-                                                   {"no_vendor", given.no_vendor != 0}};
+  const std::map<std::string_view, bool> of_models{
+      {"precision", given.precision != nullptr},
+      {"layout", given.layout != nullptr},
+      {"weights", given.weights != nullptr},
+      {"precision_for", has_any(given.precision_for)},
+      {"inputs", has_any(given.inputs)},
+      {"outputs", has_any(given.outputs)},
+      {"batch", given.batch != 0 || given.batches != nullptr},
+      {"random_weights", given.random_weights != 0},
+      {"no_vendor", given.no_vendor != 0}};
   for (const auto& [name, is_set] : of_models) {
     if (is_set) bad_input("{} is an option for a model, and this engine is built already", name);
   }

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "engine/executor/executable.h"
 #include "engine/compiler/plans.h"
+#include "engine/executor/executable.h"
 #include "runtime/discovery.h"
 
 namespace hone::engine {

@@ -54,7 +54,8 @@ void check_input(const RangedInput& input) {
     }
     for (const ExtentRange extent : shape) {
       if (extent.least > extent.most) {
-        bad_input("--input {} has the range {}, which ends before it starts", name, to_text(extent));
+        bad_input("--input {} has the range {}, which ends before it starts", name,
+                  to_text(extent));
       }
       // An extent of 0 is real: a decoder's first step has an empty cache.
       if (extent.least < 0 || extent.most > kMaxExtent) {

@@ -26,8 +26,9 @@ void Caches::advance(const Choice& pass, const Blocks& blocks, const Processor& 
     char* start = static_cast<char*>(blocks.address(cache.region()));
     if (tokens_ == 0) processor.clear(start, cache.region().bytes(), stream);
     for (int64_t row = 0; tokens_ != 0 && row < cache.rows(); ++row) {
-      processor.clear(start + cache.region().bytes() / cache.rows() * row + after * cache.token_bytes(),
-                      (written_ - after) * cache.token_bytes(), stream);
+      processor.clear(
+          start + cache.region().bytes() / cache.rows() * row + after * cache.token_bytes(),
+          (written_ - after) * cache.token_bytes(), stream);
     }
   }
   tokens_ = written_ = after;

@@ -69,7 +69,7 @@ class Context {
   const Processor& processor() const { return *engine_->processor(); }
   void* own_stream() const { return loaded_->queue->stream(); }
   void choose_for(std::vector<Extents> shapes);
-  void prepare_to_time() ;
+  void prepare_to_time();
   void fetch_counts(void* stream);
   void clear_faults(void* stream) const;
 

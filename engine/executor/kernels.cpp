@@ -56,8 +56,7 @@ Kernels::Kernels(const v1::Executable& description, Processor& processor, bool d
     if (layer.code_distance() != 0) {
       options.same_code = &layers_.at(layers_.size() - layer.code_distance()).launcher;
     }
-    layers_.push_back({Launcher(recipe, from_proto(layer.signature()), options),
-                       vendor != nullptr,
+    layers_.push_back({Launcher(recipe, from_proto(layer.signature()), options), vendor != nullptr,
                        is_single ? std::optional(recipe.launch.front()) : std::nullopt,
                        std::max(recipe.alignment_bytes, 1)});
   }

@@ -62,7 +62,8 @@ void Pass::resize(const Choice& choice) {
 
 void Pass::send_sizes(void* stream) {
   if (sizes_.empty()) return;
-  const Extents& sizes = queue_.is_captured(stream) ? *captured_sizes_.insert(sizes_).first : sizes_;
+  const Extents& sizes =
+      queue_.is_captured(stream) ? *captured_sizes_.insert(sizes_).first : sizes_;
   queue_.copy(blocks_.address(program_.sizes_region()), sizes.data(),
               std::ssize(sizes) * int64_t{sizeof(int64_t)}, stream);
 }

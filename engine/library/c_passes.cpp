@@ -101,8 +101,7 @@ hone_status hone_engine_output_shape(const hone_engine* engine, size_t output, i
     if (output >= count) hone::bad_input("there is no output {}; the engine has {}", output, count);
     if (engine->outputs[output].rank == 0) return;
     int64_t* extents = &hone::required(shape, "shape");
-    engine->on_host(
-        [&] { std::ranges::copy(engine->context.output_shape(output), extents); });
+    engine->on_host([&] { std::ranges::copy(engine->context.output_shape(output), extents); });
   });
 }
 

@@ -83,8 +83,7 @@ Size Axis::live() const {
 bool Axis::is_padded() const { return std::ranges::any_of(runs, &Run::is_padded); }
 
 bool Axis::is_prefix() const {
-  return runs.empty() ||
-         std::none_of(runs.begin() + 1, runs.end(), std::mem_fn(&Run::is_padded));
+  return runs.empty() || std::none_of(runs.begin() + 1, runs.end(), std::mem_fn(&Run::is_padded));
 }
 
 bool Axis::holds(std::initializer_list<Padding> paddings) const {

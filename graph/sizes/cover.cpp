@@ -25,7 +25,8 @@ std::vector<Box> parts_of(const Box& box, Unproven unproven, size_t limit) {
   if (variables.empty()) return {};
   std::vector<Box> parts{box};
   if (unproven.cure == Unproven::kHalves) {
-    const size_t widest = std::ranges::max(variables, {}, [&](size_t i) { return width_of(box[i]); });
+    const size_t widest =
+        std::ranges::max(variables, {}, [&](size_t i) { return width_of(box[i]); });
     parts.push_back(box);
     parts[1][widest].least = box[widest].least + width_of(box[widest]) / 2;
     parts[0][widest].most = parts[1][widest].least - 1;
@@ -62,9 +63,10 @@ class Cover {
       const std::vector<Box> boxes = boxes_between(job_.space, ladders(wanted, coarseness));
       if (boxes.size() < std::exchange(fewer, boxes.size()) && try_boxes(boxes)) break;
       if (wanted > 1) continue;
-      bad_input("{} needs more than {} buckets{}; list the shapes that you need, or narrow the range",
-                job_.space.text(job_.model, job_.space.box()), limit_,
-                reason_.empty() ? "" : ", as sizes cannot share one at " + reason_);
+      bad_input(
+          "{} needs more than {} buckets{}; list the shapes that you need, or narrow the range",
+          job_.space.text(job_.model, job_.space.box()), limit_,
+          reason_.empty() ? "" : ", as sizes cannot share one at " + reason_);
     }
     std::vector<std::any> results;
     for (auto& [tops, result] : done_) results.push_back(std::move(result));
@@ -101,7 +103,8 @@ class Cover {
       std::optional<size_t> longest;
       for (size_t i = 0; i < tops.size(); ++i) {
         count *= tops[i].size();
-        if (levels[i] < kCoarsest && (!longest || tops[i].size() > tops[*longest].size())) longest = i;
+        if (levels[i] < kCoarsest && (!longest || tops[i].size() > tops[*longest].size()))
+          longest = i;
       }
       if (count <= wanted || (!longest && count <= limit_)) break;
       if (!longest) bad_input("too many extents vary; the limit is {} buckets", limit_);
@@ -178,8 +181,8 @@ class Cover {
 }  // namespace
 
 std::vector<std::any> cover(const CoverJob& job, size_t limit, bool coarse) {
-  return Cover(job, limit).run(coarse ? std::min(kCoarseBuckets, limit) : limit,
-                               coarse ? kOnePerDoubling : 0);
+  return Cover(job, limit)
+      .run(coarse ? std::min(kCoarseBuckets, limit) : limit, coarse ? kOnePerDoubling : 0);
 }
 
 }  // namespace hone::sizes

@@ -1,4 +1,5 @@
-// Finds the boxes that cover one space: those of the ladders, cut further where padding is unproven.
+// Finds the boxes that cover one space: those of the ladders, cut further where padding is
+// unproven.
 #pragma once
 
 #include <any>

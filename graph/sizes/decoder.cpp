@@ -50,12 +50,14 @@ bool spans_all_tokens(const Tensor& input) {
   if (!input.declared_shape || input.declared_shape->size() < 2) return false;
   const DeclaredDim& last = input.declared_shape->back();
   if (last.extent.known()) return false;
-  return mentions_any(lower_case(last.symbol), {"+", "total"}) ||
-         input.name == "attention_mask" || input.name == "mask";
+  return mentions_any(lower_case(last.symbol), {"+", "total"}) || input.name == "attention_mask" ||
+         input.name == "mask";
 }
 
 void settle_masks(const Graph& graph, const std::vector<Past>& pasts, Extent total, Space& space) {
-  const auto is_past = [&](TensorId id) { return std::ranges::count(pasts, id, &Past::input) != 0; };
+  const auto is_past = [&](TensorId id) {
+    return std::ranges::count(pasts, id, &Past::input) != 0;
+  };
   const auto tokens = std::ranges::find_if(space.inputs, [&](const auto& input) {
     return input.second.size() >= 2 && !is_past(input.first) &&
            !spans_all_tokens(graph.tensors[input.first]);

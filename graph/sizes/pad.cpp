@@ -135,7 +135,8 @@ class PaddingPass {
   void add_plain_node(const Node& node) {
     bool is_rewritten = false;
     for (const auto* read : {&node.inputs, &node.captures}) {
-      for (const TensorId id : *read) is_rewritten |= id != kAbsent && padder_.facts[id].is_rewritten;
+      for (const TensorId id : *read)
+        is_rewritten |= id != kAbsent && padder_.facts[id].is_rewritten;
     }
     for (const TensorId id : node.outputs) {
       if (id != kAbsent) padder_.facts[id].is_rewritten = is_rewritten && node.op != "Shape";

@@ -30,7 +30,8 @@ TensorId PaddingWriter::is_live(const Axis& axis, size_t axes_after) {
   TensorId all = kAbsent;
   for (size_t i = 0; i < axis.runs.size(); ++i) {
     const Run& run = axis.runs[i];
-    const TensorId own = add("Less", {positions(run.top, axis.runs.size() - 1 - i), size(run.live)});
+    const TensorId own =
+        add("Less", {positions(run.top, axis.runs.size() - 1 - i), size(run.live)});
     all = i == 0 ? own : add("And", {all, own});
   }
   Integers shape(1 + axes_after, 1);

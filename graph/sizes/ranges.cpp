@@ -40,7 +40,9 @@ void join_group(std::vector<Group>& groups, const Workload& workload, size_t ind
 /// Workloads of a family with the same numbers here share a range.
 std::vector<int> cell_of(const Workload& workload, const std::vector<SizeRange>& family) {
   const bool is_only_size = std::ranges::count_if(family, &SizeRange::varies) == 1;
-  const auto doublings = [](int64_t size) { return static_cast<int>(std::bit_width<uint64_t>(size - 1)); };
+  const auto doublings = [](int64_t size) {
+    return static_cast<int>(std::bit_width<uint64_t>(size - 1));
+  };
   std::vector<int> cell;
   for (const SizeRange& size : size_ranges(workload)) {
     const int below = doublings(family[cell.size()].most) - doublings(size.most);

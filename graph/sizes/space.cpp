@@ -17,7 +17,8 @@ constexpr int64_t kFirstMark = int64_t{1} << 40;
 
 class SpaceMaker {
  public:
-  SpaceMaker(const Graph& graph, const std::vector<bool>& needed) : graph_(graph), needed_(needed) {}
+  SpaceMaker(const Graph& graph, const std::vector<bool>& needed)
+      : graph_(graph), needed_(needed) {}
 
   Space make(const std::vector<RangedInput>& given, size_t entry, std::optional<ExtentRange> batch,
              std::span<const InputShape> data) {
@@ -51,8 +52,8 @@ class SpaceMaker {
 
   TensorId input_named(const std::string& name) const {
     const std::vector<TensorId>& ids = graph_.bodies[0].inputs;
-    const auto found =
-        std::ranges::find(ids, short_name(name), [&](TensorId id) { return graph_.tensor_name(id); });
+    const auto found = std::ranges::find(ids, short_name(name),
+                                         [&](TensorId id) { return graph_.tensor_name(id); });
     return found == ids.end() ? kAbsent : *found;
   }
 
@@ -83,7 +84,8 @@ class SpaceMaker {
       if (shares_name && place.range != other.range &&
           !(place.range.is_single() && other.range.is_single())) {
         bad_input(R"(the inputs "{}" and "{}" share the extent "{}", and are given {} and {})",
-                  other.input, place.input, place.symbol, to_text(other.range), to_text(place.range));
+                  other.input, place.input, place.symbol, to_text(other.range),
+                  to_text(place.range));
       }
       const bool is_alike = place.axis == other.axis &&
                             (place.axis == 0 || place.symbol.empty() || other.symbol.empty());

@@ -19,7 +19,8 @@ using NamedArrays = std::map<std::string, engine::Array>;
 void compile_for_gpu(const engine::Plans& plans, int architecture) {
   for (const Recipe& recipe : generic_kernels(plans.all(), typical_device(architecture)).recipes) {
     const Compilation compilation = compile(recipe);
-    if (!compilation.ok || !compilation.log.empty()) fail(ErrorKind::kFailed, "{}", compilation.log);
+    if (!compilation.ok || !compilation.log.empty())
+      fail(ErrorKind::kFailed, "{}", compilation.log);
     for (const Kernel& kernel : recipe.launch) {
       if (compilation.binary.find(kernel.entry) != std::string::npos) continue;
       fail(ErrorKind::kFailed, "the binary lacks {}", kernel.entry);
@@ -31,8 +32,8 @@ void run_plainly(const engine::Plans& plans, const NamedArrays& data,
                  const std::filesystem::path& folder) {
   const engine::Plan& plan = plans.last();
   engine::Weights weights(plans.model(), {});
-  engine::Context built(make_executable(plans, weights, PlainLayers(plans.workloads().exact()), local_cpu()),
-                        {});
+  engine::Context built(
+      make_executable(plans, weights, PlainLayers(plans.workloads().exact()), local_cpu()), {});
   std::vector<const int64_t*> shapes;
   for (const engine::Port& port : plan.inputs) shapes.push_back(data.at(port.name).shape.data());
   built.choose(shapes);

@@ -19,7 +19,8 @@ void SourceOptions::add_to(CLI::App& command) {
                   "An ONNX model, Darknet cfg, list of workloads, DeepBench CSV or AutoTVM log")
       ->type_name("FILE");
   repeatable("--workload", workloads_, "TEXT", "A workload, in place of a file; may be repeated");
-  repeatable("--input", inputs_, "NAME=1x3x416x416", "An input's shape, ranges (1..32x1..512) or list of shapes; may be repeated");
+  repeatable("--input", inputs_, "NAME=1x3x416x416",
+             "An input's shape, ranges (1..32x1..512) or list of shapes; may be repeated");
   repeatable("--batch", batches_, "N[,N...]", "Batch sizes, or a range such as 1..32");
   command
       .add_option("--precision", precision_,

@@ -17,7 +17,8 @@ void run_build(const CommonFlags& where, const SourceOptions& source, const RunF
   const PlannedModel planned(where, source, flags, data);
   using enum engine::RandomWeights;
   engine::Weights weights(
-      planned.plans.model(), {flags.weights, flags.random_weights ? kAlways : kNever, std::move(data)});
+      planned.plans.model(),
+      {flags.weights, flags.random_weights ? kAlways : kNever, std::move(data)});
 
   const LocalDevice target = engine::choose_target(where.device);
   const engine::ServedKernels kernels = planned.kernels(where, flags, target);

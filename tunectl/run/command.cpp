@@ -61,7 +61,8 @@ void run_saved(const CommonFlags& where, const std::string& file, const RunFlags
 
   std::vector<InputForm> forms;
   for (const auto& port : program.inputs()) {
-    forms.push_back({short_name(port.name()), type_named(port.type()),
+    forms.push_back({short_name(port.name()),
+                     type_named(port.type()),
                      {port.shape().begin(), port.shape().end()}});
   }
   std::vector<engine::Array> inputs = take_inputs(forms, true, data);

@@ -51,9 +51,11 @@ Contents contents_json(const v1::Executable& description) {
                     {"random_weights", description.random_weights()},
                     {"fallback", engine::nodes_on_fallback(description)}};
   for (int i = 0; i < description.input_shapes_size(); ++i) {
-    contents["input_shapes"][description.programs(0).inputs(i).name()] = description.input_shapes(i);
+    contents["input_shapes"][description.programs(0).inputs(i).name()] =
+        description.input_shapes(i);
   }
-  if (!description.caches().empty()) contents["past_tokens"] = engine::most_past_tokens(description);
+  if (!description.caches().empty())
+    contents["past_tokens"] = engine::most_past_tokens(description);
   for (const v1::Executable::Program& program : description.programs()) {
     contents["programs"].push_back({{"inputs", ports_json(program.inputs())},
                                     {"outputs", ports_json(program.outputs())},

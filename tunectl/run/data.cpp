@@ -44,8 +44,8 @@ std::vector<engine::Array> take_inputs(const std::vector<InputForm>& forms, bool
     auto given = data.extract(name);
     if (!given) bad_input("the input \"{0}\" has no data; pass --data {0}=FILE.npy", name);
     const Integers& own = given.mapped().shape;
-    engine::check_like(given.mapped(), type, any_extents && own.size() == shape.size() ? own : shape,
-                       name);
+    engine::check_like(given.mapped(), type,
+                       any_extents && own.size() == shape.size() ? own : shape, name);
     inputs.push_back(std::move(given.mapped()));
   }
   return inputs;

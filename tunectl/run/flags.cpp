@@ -11,7 +11,9 @@ namespace {
 void add_model_flags(CLI::App& command, RunFlags& flags) {
   command.remove_option(command.get_option("--workload"));
   command.get_option("SOURCE")->description("An ONNX model or a Darknet cfg")->required();
-  command.get_option("--batch")->description("The batch size, a list of them, or a range")->type_name("N[..N]");
+  command.get_option("--batch")
+      ->description("The batch size, a list of them, or a range")
+      ->type_name("N[..N]");
   command.get_option("--device")
       ->description("cpu, cuda or cuda:N (default: the first GPU, else the CPU)");
   command.add_option("--data", flags.data)->type_name("NAME=FILE.npy")->allow_extra_args(false);

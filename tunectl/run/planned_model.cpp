@@ -54,9 +54,10 @@ void tune_missing(CommonFlags where, const engine::Plans& plans, const LocalDevi
 
 }  // namespace
 
-PlannedModel::PlannedModel(const CommonFlags& where, const SourceOptions& source, const RunFlags& flags,
-                           const NamedArrays& data)
-    : plans(engine::plans_for(source.path(), options_for_model(source, flags, data), where.device)) {
+PlannedModel::PlannedModel(const CommonFlags& where, const SourceOptions& source,
+                           const RunFlags& flags, const NamedArrays& data)
+    : plans(
+          engine::plans_for(source.path(), options_for_model(source, flags, data), where.device)) {
   const engine::Model& model = plans.model();
   std::vector<std::string> names;
   for (const TensorId id : model.graph.bodies[0].inputs)

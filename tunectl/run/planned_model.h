@@ -8,7 +8,8 @@ namespace hone {
 
 struct PlannedModel {
   /// `data` settles the extents that the model leaves open. It prints the model's notices.
-  PlannedModel(const CommonFlags& where, const SourceOptions& source, const RunFlags& flags, const NamedArrays& data);
+  PlannedModel(const CommonFlags& where, const SourceOptions& source, const RunFlags& flags,
+               const NamedArrays& data);
 
   /// First tunes what is missing, if the flags ask. Call it before this process uses the GPU, so
   /// that the worker has that to itself.

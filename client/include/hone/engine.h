@@ -30,7 +30,7 @@ typedef struct hone_engine_options {
   int32_t random_weights;  // Also of inputs that stand for weights; else those are ports.
   int32_t no_dependent_launch;
   int32_t no_vendor;
-  int32_t reserved;  // Zero. It leaves no padding for a later field to hide in.
+  int32_t reserved;     // Zero. It leaves no padding for a later field to hide in.
   const char* batches;  // Such as "1..32" or "1,8", in place of `batch`.
 } hone_engine_options;
 
@@ -40,7 +40,7 @@ typedef struct hone_port {
   const char* type;  // As NumPy names it, or "bfloat16".
   size_t rank;
   const int64_t* shape;  // If it varies, the greatest; of a list, the last.
-  void* data;  // The engine's own buffer for it, on the device.
+  void* data;            // The engine's own buffer for it, on the device.
 } hone_port;
 
 typedef struct hone_engine_info {
@@ -140,7 +140,9 @@ class Engine {
     }
     detail::check(hone_engine_set_shapes(handle_.get(), for_each_port(lists, info().input_count)));
   }
-  void rewind(int64_t tokens = 0) const { detail::check(hone_engine_rewind(handle_.get(), tokens)); }
+  void rewind(int64_t tokens = 0) const {
+    detail::check(hone_engine_rewind(handle_.get(), tokens));
+  }
   int64_t cached_tokens() const {
     int64_t tokens = 0;
     detail::check(hone_engine_cached_tokens(handle_.get(), &tokens));

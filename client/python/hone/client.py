@@ -1,7 +1,7 @@
 """Asking for kernels, and for tuning."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypedDict, Unpack
 

@@ -13,17 +13,21 @@ using Texts = std::vector<nb::bytes>;
 Engine build_engine(const nb::bytes& model, const nb::bytes& server, const nb::bytes& database,
                     const nb::bytes& device, const nb::bytes& precision, const nb::bytes& layout,
                     const nb::bytes& weights, const Texts& precision_for, const Texts& inputs,
-                    const Texts& outputs, const nb::bytes& batches, bool random_weights, bool dependent,
-                    bool vendor) {
+                    const Texts& outputs, const nb::bytes& batches, bool random_weights,
+                    bool dependent, bool vendor) {
   const auto texts = [](const Texts& given) {
     return listed<const char*>(given, [](const nb::bytes& each) { return each.c_str(); });
   };
   const std::array lists{texts(precision_for), texts(inputs), texts(outputs)};
   const hone_client_options records{sizeof records, option(server), option(database)};
-  const hone_engine_options options{
-      sizeof options,  &records,        option(device),  option(precision), option(layout),
-      option(weights), lists[0].data(), lists[1].data(), lists[2].data(),   0,
-      random_weights,  !dependent,      !vendor, 0, option(batches)};
+  const hone_engine_options options{sizeof options,  &records,
+                                    option(device),  option(precision),
+                                    option(layout),  option(weights),
+                                    lists[0].data(), lists[1].data(),
+                                    lists[2].data(), 0,
+                                    random_weights,  !dependent,
+                                    !vendor,         0,
+                                    option(batches)};
   return Engine::from(hone_engine_build, model.c_str(), &options);
 }
 
@@ -142,8 +146,12 @@ void bind_engines(nb::module_& module) {
       .def("describe", describe)
       .def("describe_sizes", describe_sizes)
       .def("set_shapes", set_shapes)
-      .def("rewind", [](const Engine& engine, int64_t tokens) { call(hone_engine_rewind, engine.get(), tokens); })
-      .def("cached_tokens", [](const Engine& engine) { return result_of<int64_t>(hone_engine_cached_tokens, engine.get()); })
+      .def("rewind", [](const Engine& engine,
+                        int64_t tokens) { call(hone_engine_rewind, engine.get(), tokens); })
+      .def("cached_tokens",
+           [](const Engine& engine) {
+             return result_of<int64_t>(hone_engine_cached_tokens, engine.get());
+           })
       .def("run", run)
       .def("output_shape", output_shape)
       .def("latency_us", latency_us);

@@ -62,7 +62,9 @@ void Assembler::add_cache(const Cache& cache) {
   const Storage& storage = plan_.storages[cache.storage];
   const Region region = shared_.working("cache " + cache.name, storage.bytes());
   regions_[cache.storage] = region;
-  const auto is_listed = [&](const auto& other) { return other.region().block() == region.block(); };
+  const auto is_listed = [&](const auto& other) {
+    return other.region().block() == region.block();
+  };
   if (std::ranges::any_of(shared_.description().caches(), is_listed)) return;
   v1::Executable::Cache& added = *shared_.description().add_caches();
   *added.mutable_region() = region;

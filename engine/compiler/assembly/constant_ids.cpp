@@ -53,7 +53,8 @@ std::string ConstantIds::key_of(const Plan& plan, const LayerCall& call) const {
   std::string key = std::string(call.layer->workload.op().name()) + view_text(call.weights);
   for (const Parameter& each : call.layer->workload.signature().parameters) {
     if (each.role != ParameterRole::kConstant) continue;
-    key += fmt::format(" {} {} {}", each.name, static_cast<int>(each.type), fmt::join(each.shape, "x"));
+    key += fmt::format(" {} {} {}", each.name, static_cast<int>(each.type),
+                       fmt::join(each.shape, "x"));
   }
   for (const Fold* fold : {&node.weights_factor, &node.bias, &node.scale, &node.sum_scale}) {
     key += ';';

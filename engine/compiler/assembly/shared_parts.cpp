@@ -59,7 +59,8 @@ SharedParts::Region SharedParts::fault(const std::string& message) {
   v1::Executable::Faults& faults = *description_.mutable_faults();
   const auto [entry, added] = faults_.try_emplace(message, faults.messages_size());
   if (added) faults.add_messages(message);
-  Region region = *faults.mutable_region() = working("faults", faults.messages_size() * kFaultBytes);
+  Region region = *faults.mutable_region() =
+      working("faults", faults.messages_size() * kFaultBytes);
   region.set_offset_bytes(entry->second * kFaultBytes);
   region.set_bytes(kFaultBytes);
   return region;
@@ -92,7 +93,8 @@ int SharedParts::layer(const Workload& workload, const KernelSource& kernels) {
 }
 
 /// A layer's buckets all multiply by one matrix, and so do the steps of a recurrent layer.
-SharedParts::Constants SharedParts::constants_of(const Plan& plan, const LayerCall& call, int layer) {
+SharedParts::Constants SharedParts::constants_of(const Plan& plan, const LayerCall& call,
+                                                 int layer) {
   const auto [entry, added] = calls_.try_emplace(ids.key_of(plan, call), calls_.size());
   if (added) sources_.push_back({&plan, &call});
   Constants regions;

@@ -22,7 +22,8 @@ v1::Executable::Size size_message(const sizes::Size& size) {
 void describe_port(const sizes::BucketSizes& bucket, const Port& port,
                    v1::Executable::Port& described) {
   const auto found = bucket.ports.find(port.tensor);
-  if (found == bucket.ports.end() || std::ranges::all_of(found->second, &sizes::Size::is_constant)) {
+  if (found == bucket.ports.end() ||
+      std::ranges::all_of(found->second, &sizes::Size::is_constant)) {
     return;
   }
   for (const sizes::Size& size : found->second) *described.add_sizes() = size_message(size);

@@ -72,7 +72,8 @@ GenericKernels generic_kernels(const std::vector<const Plan*>& plans, const Devi
         const auto [text, added] = known.try_emplace(kernel_text(*plan, step), known.size());
         kernels.index_of[&step] = text->second;
         if (!added) continue;
-        if (kernels.recipes.back().launch.size() == kKernelsInProgram) kernels.recipes.push_back(empty);
+        if (kernels.recipes.back().launch.size() == kKernelsInProgram)
+          kernels.recipes.push_back(empty);
         add_kernel(step, text->second, text->first, kernels.recipes.back());
       }
     }

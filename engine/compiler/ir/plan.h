@@ -17,7 +17,7 @@ enum class StorageKind {
   kFolded,   ///< Computed once from constants.
   kInput,
   kOutput,
-  kCache,  ///< Keeps its values from pass to pass.
+  kCache,    ///< Keeps its values from pass to pass.
   kScratch,  ///< Holds its values only from the step that writes it to the last that reads it.
 };
 

@@ -86,7 +86,8 @@ struct CountBelow {
   bool operator==(const CountBelow&) const = default;
 };
 
-/// For a target alone: the first operand, moved along `axis` by the second, which is at most `most`.
+/// For a target alone: the first operand, moved along `axis` by the second, which is at most
+/// `most`.
 struct Shifted {
   size_t axis = 0;
   int64_t most = 0;

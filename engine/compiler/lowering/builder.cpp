@@ -159,8 +159,9 @@ Value Builder::checked(Value positions, int64_t extent, std::string message) {
   const Integers shape = parts[0].shape;
   parts.push_back(broadcast_to(table(Array::zeros(DataType::kInt32, {})), shape));
   if (message.empty()) {
-    message = plan.model->sizes ? fmt::format("an index of \"{}\" is out of range", node)
-                                : fmt::format("an index of \"{}\" is outside 0 to {}", node, extent - 1);
+    message = plan.model->sizes
+                  ? fmt::format("an index of \"{}\" is out of range", node)
+                  : fmt::format("an index of \"{}\" is outside 0 to {}", node, extent - 1);
   }
   plan.faults.push_back({static_cast<StorageId>(plan.storages.size() - 1), std::move(message)});
   return {computed_type(parts[0].type), shape, form::Checked{extent}, parts};

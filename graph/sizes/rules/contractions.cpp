@@ -29,7 +29,8 @@ void matmul_rule(Site& site) {
   if (left.rank() >= 2) axes.push_back(left.axes[left.rank() - 2].mapped());
   if (right.rank() >= 2) {
     // These may be an attention's keys, whose kernel adds its mask and so would keep a NaN.
-    if (!layer.integer && !right.axes.back().holds({Padding::kZeros, Padding::kCopies, Padding::kLevel})) {
+    if (!layer.integer &&
+        !right.axes.back().holds({Padding::kZeros, Padding::kCopies, Padding::kLevel})) {
       right = site.write.filled(right, right.rank() - 1, 0);
     }
     axes.push_back(right.axes.back().mapped());

@@ -36,7 +36,8 @@ void count_among_live(Site& site, size_t first, size_t count) {
     const TensorId live = write.size(data.axes[axis].live());
     lives.push_back(count == 1 ? live : write.reshape(live, {1}));
   }
-  const TensorId live = count == 1 ? lives[0] : write.add("Concat", lives, {with_integer("axis", 0)});
+  const TensorId live =
+      count == 1 ? lives[0] : write.add("Concat", lives, {with_integer("axis", 0)});
   const TensorId given = write.cast(indices.id, DataType::kInt64);
   const TensorId is_inside =
       write.add("And", {write.add("Less", {given, live}),

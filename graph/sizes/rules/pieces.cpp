@@ -49,7 +49,8 @@ void slice_rule(Site& site) {
     x = site.write.compacted(x, axes[i]);
     cuts.push_back(cut_of(axes[i], x.axes[axes[i]].live(), starts.at(i), ends.at(i), steps[i]));
   }
-  const bool moves = std::ranges::any_of(cuts, [](const Cut& cut) { return !cut.first.is_constant(); });
+  const bool moves =
+      std::ranges::any_of(cuts, [](const Cut& cut) { return !cut.first.is_constant(); });
   Operand result = x;
   for (const auto& [axis, first, count, step] : cuts) {
     const Axis& own = x.axes[axis];
@@ -93,7 +94,8 @@ void concat_rule(Site& site) {
   Size live = 0, gap = 0;
   for (size_t slot = 0; slot < site.node.inputs.size(); ++slot) {
     if (!gap.is(0)) {
-      const TensorId is_later = write.add("GreaterOrEqual", {write.positions(top), write.size(live)});
+      const TensorId is_later =
+          write.add("GreaterOrEqual", {write.positions(top), write.size(live)});
       const TensorId shift = write.add("Where", {is_later, write.size(gap), write.constant(0)});
       places = write.add("Add", {places == kAbsent ? write.positions(top) : places, shift});
     }
@@ -106,7 +108,8 @@ void concat_rule(Site& site) {
   axes[along] = Axis::of(live);
   if (places == kAbsent) return site.keep(axes);
   places = write.add("Min", {places, write.constant(top - 1)});
-  site.replace({write.gather(write.add_like(site.node, parts), along, places), site.info(0).type, axes});
+  site.replace(
+      {write.gather(write.add_like(site.node, parts), along, places), site.info(0).type, axes});
 }
 
 /// Where each position comes from, for an axis that is padded with its mirror image.

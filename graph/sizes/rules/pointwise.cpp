@@ -98,8 +98,9 @@ void one_hot_rule(Site& site) {
 void add_pointwise_rules(PaddingRules& rules) {
   for (const ScalarOp& op : scalar_ops()) rules.add({op.op}, pointwise_rule);
   rules.add({"Identity", "Cast", "CastLike", "Dropout", "BitCast", "IsInf"}, pointwise_rule);
-  rules.add({"Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"},
-            pointwise_rule);
+  rules.add(
+      {"Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"},
+      pointwise_rule);
   rules.add({"Elu", "Selu", "Celu", "Softsign", "ThresholdedRelu", "Shrink", "Log1p", "Expm1",
              "SwiGLU", "GeGLU", "com.microsoft.BiasGelu", "darknet.Shortcut", "darknet.SameShape"},
             pointwise_rule);

@@ -61,7 +61,8 @@ Operand resampled(Site& site, Operand x, size_t axis, const Axis& result) {
   const Size from = x.axes[axis].live();
   const auto [step, start, parts] = line_of(site.node, from, result.live());
   const TensorId scaled = write.add("Mul", {write.positions(result.top()), write.size(step)});
-  const TensorId place = write.add("Max", {write.add("Add", {scaled, write.size(start)}), write.constant(0)});
+  const TensorId place =
+      write.add("Max", {write.add("Add", {scaled, write.size(start)}), write.constant(0)});
   const auto tap = [&](const Size& ahead) {
     const TensorId moved = write.add("Add", {place, write.size(ahead)});
     const TensorId whole = write.add("Div", {moved, write.size(parts)});

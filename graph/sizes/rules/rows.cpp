@@ -35,8 +35,8 @@ Axes reduced_axes(const Axes& axes, const Marks& marks, bool keeps_axes) {
 Scalar neutral_value(const Node& node, DataType type) {
   if (node.is({"ReduceProd", "CumProd"})) return 1;
   if (node.is({"ReduceMin", "ArgMin"})) return range_of(type).second;
-  const bool seeks_most = node.is({"ReduceMax", "GlobalMaxPool", "ArgMax", "TopK", "Softmax",
-                                   "LogSoftmax", "ReduceLogSumExp"});
+  const bool seeks_most = node.is(
+      {"ReduceMax", "GlobalMaxPool", "ArgMax", "TopK", "Softmax", "LogSoftmax", "ReduceLogSumExp"});
   return seeks_most ? range_of(type).first : 0;
 }
 
@@ -131,7 +131,8 @@ void image_norm_rule(Site& site) {
   PaddingWriter& write = site.write;
   const Operand& given = site.operand(0);
   site.require_full(given.axes.at(1));
-  if (!flattened(std::span(given.axes).subspan(2)).is_padded()) return site.keep(mapped(given.axes));
+  if (!flattened(std::span(given.axes).subspan(2)).is_padded())
+    return site.keep(mapped(given.axes));
   const int64_t channels = given.axes[1].top(), groups = site.node.integer("num_groups", channels);
   if (groups < 1 || channels % groups != 0) conflict("its channels are not in equal groups");
   Operand x = widened(write, given);
@@ -142,7 +143,8 @@ void image_norm_rule(Site& site) {
   const TensorId centred = write.add("Sub", {x.id, live_mean(write, x, marks)});
   x.id = write.add("Mul", {centred, centred});
   const TensorId epsilon = write.constant(site.node.real("epsilon", 1e-5F), x.type);
-  const TensorId deviation = write.add("Sqrt", {write.add("Add", {live_mean(write, x, marks), epsilon})});
+  const TensorId deviation =
+      write.add("Sqrt", {write.add("Add", {live_mean(write, x, marks), epsilon})});
   Integers lined_up(x.rank() - 1, 1);
   lined_up[0] = groups;
   lined_up[1] = -1;
@@ -166,10 +168,10 @@ void add_row_rules(PaddingRules& rules) {
             reduction_rule);
   rules.add({"ArgMax", "ArgMin", "TopK"}, ranking_rule);
   rules.add({"Softmax", "LogSoftmax", "LpNormalization", "CumSum", "CumProd"}, row_rule);
-  rules.add({"LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization",
-             "com.microsoft.SkipLayerNormalization",
-             "com.microsoft.SkipSimplifiedLayerNormalization"},
-            layer_norm_rule);
+  rules.add(
+      {"LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization",
+       "com.microsoft.SkipLayerNormalization", "com.microsoft.SkipSimplifiedLayerNormalization"},
+      layer_norm_rule);
   rules.add({"InstanceNormalization", "GroupNormalization"}, image_norm_rule);
 }
 

@@ -79,7 +79,8 @@ void average_live_taps(Site& site, const Operand& x, const std::vector<bool>& ax
   ones.axes[0] = ones.axes[1] = Axis();
   ones.id = write.add("Expand", {write.constant(1, x.type), write.list(tops_of(ones.axes))});
   const TensorId share = write.add_like(site.node, {write.filled(ones, axes, 0).id});
-  site.replace({write.add("Div", {write.add_like(site.node, {x.id}), share}), x.type, std::move(result)});
+  site.replace(
+      {write.add("Div", {write.add_like(site.node, {x.id}), share}), x.type, std::move(result)});
 }
 
 void window_rule(Site& site) {
@@ -116,9 +117,9 @@ void window_rule(Site& site) {
 }  // namespace
 
 void add_window_rules(PaddingRules& rules) {
-  rules.add({"Conv", "ConvTranspose", "QLinearConv", "ConvInteger", "MaxPool", "AveragePool",
-             "LpPool"},
-            window_rule);
+  rules.add(
+      {"Conv", "ConvTranspose", "QLinearConv", "ConvInteger", "MaxPool", "AveragePool", "LpPool"},
+      window_rule);
 }
 
 }  // namespace hone::sizes

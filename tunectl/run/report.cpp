@@ -16,7 +16,7 @@ struct RolePart {
   double share = 0;
 };
 
-std::vector<RolePart> time_roles(const engine::Context& context) {
+std::vector<RolePart> time_roles(engine::Context& context) {
   std::vector<RolePart> parts{{"layer", "layers", "Tuned layers"},
                               {"operator", "operators", "Other operators"},
                               {"conversion", "conversions", "Layout conversions"}};

@@ -11,7 +11,7 @@ class Caches {
   /// The description must outlive this.
   explicit Caches(const v1::Executable& description) : description_(description) {}
 
-  bool exist() const { return !description_.caches().empty(); }
+  bool exist() const { return description_.programs(0).has_cached_tokens(); }
   int64_t tokens() const { return tokens_; }
   /// Keeps the first tokens. Throws kBadInput if it holds fewer.
   void rewind(int64_t tokens);

@@ -98,7 +98,7 @@ template <int ON, i64 MOST, class X, class Distance>
 struct Shifted {
   template <int AXIS, class Value, int N>
   static HONE_INLINE void store(const Context& context, Point point, Lanes<Value, N> values) {
-    const Index distance = Index(Distance::template at<AXIS, 1>(context, point).lane[0]);
+    const Index distance = Index(Distance::template at<0, 1>(context, point).lane[0]);
     point.on[ON] += bounded<Index>(distance, 0, MOST);
     if constexpr (ON == AXIS) {
       HONE_EACH_LANE {

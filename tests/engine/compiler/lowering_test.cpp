@@ -24,17 +24,18 @@ TEST_CASE("what depends on weights alone is prepared once, and is in no pass") {
 }
 
 TEST_CASE("steps that differ only in their memory share a kernel") {
-  const auto model = small_model("float[4,6] x", "a = Softmax(x) b = Softmax(a) y = Softmax(b)");
+  const auto model =
+      small_model("float[4,6] x", "a = LogSoftmax(x) b = LogSoftmax(a) y = LogSoftmax(b)");
   const engine::Plan plan = make_plan(model);
   CHECK(plan.steps.size() == 3);
-  CHECK(generic_kernels({&plan}, typical_device(90)).recipes.at(0).launch.size() == 1);
+  CHECK(engine::generic_kernels({&plan}, typical_device(90)).recipes.at(0).launch.size() == 1);
 }
 
 TEST_CASE("the steps of a recurrent layer share their kernels and their weights") {
   const auto model = small_model("float[200,1,8] x, float[1,24,8] w, float[1,24,8] r",
                                  "y = GRU<hidden_size = 8>(x, w, r)");
   const engine::Plan plan = make_plan(model);
-  CHECK(generic_kernels({&plan}, typical_device(90)).recipes.at(0).launch.size() < 20);
+  CHECK(engine::generic_kernels({&plan}, typical_device(90)).recipes.at(0).launch.size() < 20);
   const engine::ConstantIds ids({&plan});
   std::set<std::string> distinct;
   for (const engine::Step& step : plan.steps) {

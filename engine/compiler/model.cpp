@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "common/suggestion.h"
 #include "common/text.h"
+#include "engine/compiler/counting/bound_counts.h"
 #include "graph/expansion/expand.h"
 #include "graph/import.h"
 #include "graph/sources/format.h"
@@ -58,6 +59,10 @@ Model::Model(std::filesystem::path file, std::string_view source, const ModelOpt
   shaped = infer_shapes(graph, inputs, batch);
   for (const TensorId id : outputs) {
     if (const auto fault = batch_fault(shaped, id)) bad_input("{}", *fault);
+  }
+  if (bound_counts(graph, shaped, outputs)) {
+    index_tensors();
+    shaped = infer_shapes(graph, inputs, batch);
   }
   fuse(import);
 }

@@ -22,4 +22,7 @@ void expand_quantised(Expansion& e);
 bool is_dynamic_product(const Graph& graph, const Node& node);
 void expand_dynamic_product(Expansion& e);
 
+/// Gives up a subgraph whose nodes have been adopted or copied.
+void dissolve(Expansion& e, BodyId id);
+
 }  // namespace hone

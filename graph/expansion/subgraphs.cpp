@@ -12,26 +12,6 @@ BodyId subgraph_of(const Node& node, std::string_view name) {
   return found->body;
 }
 
-/// Gives up a subgraph whose nodes have been adopted or copied.
-void dissolve(Expansion& e, BodyId id) {
-  Graph& graph = e.rewrite.graph;
-  const std::set<TensorId> outer(e.node.captures.begin(), e.node.captures.end());
-  const auto release = [&](const TensorIds& tensors) {
-    for (const TensorId tensor : tensors) {
-      if (tensor == kAbsent || outer.contains(tensor)) continue;
-      e.rewrite.make_unique(tensor);
-      graph.tensors[tensor].is_output = false;
-    }
-  };
-  release(graph.bodies[id].outputs);
-  for (const NodeId inner : graph.bodies[id].nodes) {
-    release(graph.nodes[inner].inputs);
-    release(graph.nodes[inner].outputs);
-    release(graph.nodes[inner].captures);
-  }
-  e.rewrite.empty(id);
-}
-
 /// Copies the nodes that depend on the body's inputs, and at the `first` step takes the others.
 TensorIds add_scan_step(Expansion& e, const Body& body, const TensorIds& inputs, bool first) {
   const Graph& graph = e.rewrite.graph;
@@ -76,6 +56,25 @@ int64_t scan_length(const Expansion& e, size_t states) {
 }
 
 }  // namespace
+
+void dissolve(Expansion& e, BodyId id) {
+  Graph& graph = e.rewrite.graph;
+  const std::set<TensorId> outer(e.node.captures.begin(), e.node.captures.end());
+  const auto release = [&](const TensorIds& tensors) {
+    for (const TensorId tensor : tensors) {
+      if (tensor == kAbsent || outer.contains(tensor)) continue;
+      e.rewrite.make_unique(tensor);
+      graph.tensors[tensor].is_output = false;
+    }
+  };
+  release(graph.bodies[id].outputs);
+  for (const NodeId inner : graph.bodies[id].nodes) {
+    release(graph.nodes[inner].inputs);
+    release(graph.nodes[inner].outputs);
+    release(graph.nodes[inner].captures);
+  }
+  e.rewrite.empty(id);
+}
 
 void expand_if(Expansion& e) {
   e.check_attributes({{"then_branch"}, {"else_branch"}});

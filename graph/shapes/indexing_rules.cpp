@@ -220,6 +220,18 @@ void non_max_suppression_rule(Call& call) {
   call.set_shape({Dim(), 3});
 }
 
+// The engine writes these in place of what selects by its data.
+
+void count_below_shape_rule(Call& call) {
+  call.set_type(DataType::kInt64);
+  call.set_shape(call.shape(1));
+}
+
+void suppress_shape_rule(Call& call) {
+  call.set_type(DataType::kInt64);
+  call.set_shape(joined(part(call.shape(1, 3), 0, 2), {call.node.integer("most", 0)}));
+}
+
 }  // namespace
 
 void add_indexing_rules(RuleTable& table) {
@@ -233,6 +245,9 @@ void add_indexing_rules(RuleTable& table) {
   table.add("TopK", top_k_rule);
   table.add("Unique", unique_rule);
   table.add("NonMaxSuppression", non_max_suppression_rule);
+  table.add("hone.CountBelow", count_below_shape_rule);
+  table.add("hone.Suppress", suppress_shape_rule);
+  table.add({"hone.Counted", "hone.FaultIf"}, same_shape_rule);
 }
 
 }  // namespace hone

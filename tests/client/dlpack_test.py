@@ -1,12 +1,13 @@
 """What Hone asks of a tensor's library. No GPU is needed: NumPy's memory stands in for it."""
 
+import importlib.util
 import sys
 import unittest
 from types import SimpleNamespace
 from unittest import mock
 
 import hone
-from hone import _dlpack, _streams
+from hone import _dlpack, _native, _streams
 
 try:
     import numpy as np
@@ -67,6 +68,23 @@ class Protocol(unittest.TestCase):
             for current, told in ((0x5000, -1), (0x6000, 0x7000)):
                 with torch_on(current):
                     self.assertEqual(self.streams(TorchTensor(), 0x7000), (0x7000, told))
+
+    def test_only_plain_tensors_of_pytorch_on_the_right_device_are_taken_the_quick_way(self):
+        if importlib.util.find_spec("torch") is None:
+            self.skipTest("it needs PyTorch")
+        import torch
+
+        if not hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
+            self.skipTest("this PyTorch has no table of DLPack functions")
+        x = torch.zeros(4, 6)
+        [row, turned], stream = _native.exchange(None, {"row": x[1]}, {"turned": x.T})
+        self.assertEqual((row.address_as("float32", (6,)), stream), (x[1].data_ptr(), 0))
+        with self.assertRaisesRegex(hone.BadInputError, "turned must be contiguous"):
+            turned.address_as("float32", (6, 4))
+        self.assertIsNone(_native.exchange(0, {"x": x}))
+        others = x.numpy(), x.clone().requires_grad_(), x.to_sparse(), torch.nn.Parameter(x, False)
+        for other in others:
+            self.assertIsNone(_native.exchange(None, {"x": x, "other": other}))
 
     def test_an_empty_tensor_is_contiguous_whatever_its_strides(self):
         shape = (1, 4, 0, 8)

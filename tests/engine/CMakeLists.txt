@@ -11,8 +11,9 @@ foreach(suite IN LISTS suites)
   set_tests_properties(engine_${name} PROPERTIES TIMEOUT 900
     ENVIRONMENT HONE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
-set_tests_properties(engine_gpu_test engine_saved_gpu_test engine_sizes_gpu_test PROPERTIES
-  SKIP_REGULAR_EXPRESSION "SKIPPED: there is no GPU")
-foreach(suite run_test saved_test saved_gpu_test sizes_test decoding_test sizes_gpu_test)
+set_tests_properties(engine_gpu_test engine_saved_gpu_test engine_sizes_gpu_test
+  engine_counted_gpu_test PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: there is no GPU")
+foreach(suite run_test saved_test saved_gpu_test sizes_test decoding_test sizes_gpu_test
+    counted_test counted_gpu_test boxes_test)
   hone_preload_sanitizer(engine_${suite})
 endforeach()

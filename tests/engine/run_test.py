@@ -92,21 +92,25 @@ class Run(EngineTest):
     def test_an_operator_that_is_lacking_comes_with_flags_that_work(self):
         net = models.Net()
         boxes, scores = net.Abs(net.input("boxes", 1, 5, 4)), net.Exp(net.input("scores", 1, 1, 5))
-        net.give(net.NonMaxSuppression(boxes, scores))
+        net.give(net.MaxRoiPool(boxes, scores))
         net.nodes[0].output[0] = net.nodes[2].input[0] = "../it's"
         self.save(net)
         message = self.refusal("model.onnx")
-        self.assertIn('NonMaxSuppression "NonMaxSuppression_2" cannot run', message)
+        self.assertIn('MaxRoiPool "MaxRoiPool_2" cannot run', message)
         result = self.ask("model.onnx", "-o", "out", *shlex.split(message.partition(", pass ")[2]))
         files = {each["name"]: each["file"] for each in result["outputs"]}
         self.assertEqual(files, {"../it's": "out/.._it's.npy", scores: f"out/{scores}.npy"})
 
     def test_a_detector_is_cut_before_its_classes_fan_out(self):
-        model = ROOT / "bench/models/ssd300-vgg16.onnx"
+        whole = onnx.load(ROOT / "bench/models/ssd300-vgg16.onnx", load_external_data=False)
+        for node in whole.graph.node:
+            node.op_type = node.op_type.replace("NonZero", "Unique")
+        model = self.folder / "model.onnx"
+        model.write_bytes(whole.SerializeToString())
         flags = shlex.split(self.refusal(model).partition(", pass ")[2])
         self.assertIn(len(flags), (2, 4, 6))
         plan = subprocess.run([BIN / "engine_probe", model, *flags], capture_output=True, text=True)
-        self.assertEqual(plan.stdout.count("layer\t"), 35, plan.stderr)
+        self.assertEqual(plan.stdout.count("\tconv2d "), 35, plan.stderr)
 
     def test_darknet_weights_are_read_in_their_order_and_tuned_layers_are_used(self):
         net = models.Net()

@@ -33,6 +33,9 @@ void Assembler::add_pass(const KernelSource& kernels) {
       regions_[port.storage] = shared_.working(name, storage.bytes());
     }
   }
+  for (int number = 0; const Count& count : plan_.counts) {
+    regions_[count.storage] = shared_.working(fmt::format("count {}", number++), sizeof(int64_t));
+  }
   for (const Cache& cache : plan_.caches) add_cache(cache);
   if (plan_.sizes >= 0) {
     *program_.mutable_sizes_region() = regions_[plan_.sizes] =
@@ -128,6 +131,12 @@ void Assembler::describe(const Port& port, v1::Executable::Port& described) {
   described.mutable_shape()->Assign(port.shape.begin(), port.shape.end());
   *described.mutable_region() =
       region_of(View{port.storage}, element_count(port.shape) * facts_of(port.type).bytes);
+  for (const Count& count : plan_.counts) {
+    if (count.output != port.name) continue;
+    v1::Executable::Count& added = *described.add_counts();
+    added.set_axis(static_cast<int>(count.axis));
+    *added.mutable_region() = region_of(View{count.storage}, sizeof(int64_t));
+  }
 }
 
 }  // namespace hone::engine

@@ -37,9 +37,10 @@ Recipe shared_part(int64_t most_elements, const Device& device) {
   }
   const int bits = most_elements < (int64_t{1} << 31) ? 32 : 64;
   recipe.source += fmt::format("using Index = i{0};\nusing Unsigned = u{0};\n", bits);
-  for (const char* file : {"codegen/kernels/functions.cuh", "codegen/kernels/expressions.cuh",
-                           "codegen/kernels/loops.cuh", "codegen/kernels/walks.cuh",
-                           "codegen/kernels/points.cuh", "codegen/kernels/rows.cuh"}) {
+  for (const char* file :
+       {"codegen/kernels/functions.cuh", "codegen/kernels/expressions.cuh",
+        "codegen/kernels/loops.cuh", "codegen/kernels/walks.cuh", "codegen/kernels/points.cuh",
+        "codegen/kernels/rows.cuh", "codegen/kernels/suppression.cuh"}) {
     recipe.source += engine_file(file);
   }
   return recipe;

@@ -81,6 +81,10 @@ class ExpressionPrinter {
   static std::string head(const form::CountBelow& count, const Value& value) {
     return fmt::format("CountBelow<{}, {}", count.axis, value.operands[0].shape[count.axis]);
   }
+  static std::string head(const form::Suppressed& suppressed, const Value& value) {
+    return fmt::format("Suppressed<{}, {}, {}", fmt::join(value.operands[1].shape, ", "),
+                       value.shape.back(), suppressed.centred);
+  }
 
   static std::string head(const form::Shifted& shifted, const Value&) {
     return fmt::format("Shifted<{}, {}", shifted.axis, shifted.most);
@@ -113,8 +117,12 @@ std::string schedule_text(const Schedule& schedule) {
 
 std::string assignment_text(const Plan& plan, const Assignment& assignment) {
   const ExpressionPrinter printer(plan, plan.slots_of(assignment));
-  std::string text = fmt::format("{}, {}, {}", schedule_text(assignment.schedule),
-                                 printer.text(assignment.target), printer.text(assignment.result));
+  const bool suppresses = std::holds_alternative<form::Suppressed>(assignment.result.form);
+  const std::string kernel = suppresses
+                                 ? fmt::format("Suppression<{}", assignment.schedule.block_threads)
+                                 : schedule_text(assignment.schedule);
+  std::string text = fmt::format("{}, {}, {}", kernel, printer.text(assignment.target),
+                                 printer.text(assignment.result));
   for (const auto& [combine, term] : assignment.stages) {
     text += fmt::format(", Stage<{}, {}, {}>", to_text(combine),
                         printer.text(identity_of(combine, term.type)), printer.text(term));

@@ -97,6 +97,13 @@ struct Cache {
   int64_t rows = 1, token_elements = 1;
 };
 
+/// An int64 with an output's true extent along an axis, where its port has only the bound.
+struct Count {
+  std::string output;
+  int64_t axis = 0;
+  StorageId storage = -1;
+};
+
 /// An int32 that a kernel sets when the data is at fault.
 struct Fault {
   StorageId storage = -1;
@@ -111,6 +118,7 @@ struct Plan {
   std::vector<Port> inputs, outputs;
   std::vector<Cache> caches;
   StorageId sizes = -1;  ///< A bucket's input of sizes, which is no port.
+  std::vector<Count> counts;
   std::vector<Fault> faults;
   int64_t most_elements = 0;  ///< Of any storage, any axis or any kernel's work.
 

@@ -85,6 +85,14 @@ struct CountBelow {
   size_t axis = 0;
   bool operator==(const CountBelow&) const = default;
 };
+/// For each image and class, the boxes that non-maximum suppression keeps, and then -1. The
+/// operands are the boxes; their order for each class, best first; how many of those are
+/// candidates; the most to keep; and the overlap that is allowed. It is only stored, by
+/// StepBuilder::by_blocks.
+struct Suppressed {
+  bool centred = false;  ///< A box is its centre and size, and not two corners.
+  bool operator==(const Suppressed&) const = default;
+};
 
 /// For a target alone: the first operand, moved along `axis` by the second, which is at most
 /// `most`.
@@ -96,9 +104,10 @@ struct Shifted {
 
 }  // namespace form
 
-using Form = std::variant<View, form::Constant, form::Coordinate, form::Statistic, form::Apply,
-                          form::Join, form::Padded, form::Lookup, form::Checked, form::Window,
-                          form::Span, form::Merged, form::CountBelow, form::Shifted>;
+using Form =
+    std::variant<View, form::Constant, form::Coordinate, form::Statistic, form::Apply, form::Join,
+                 form::Padded, form::Lookup, form::Checked, form::Window, form::Span, form::Merged,
+                 form::CountBelow, form::Suppressed, form::Shifted>;
 
 struct Value {
   DataType type = DataType::kFloat;  ///< As the model has it; memory may hold a narrower float.

@@ -145,6 +145,12 @@ Value StepBuilder::cheap(const Value& value) {
                                                                                  : value;
 }
 
+Value StepBuilder::by_blocks(const Value& value, int64_t blocks, int64_t threads) {
+  Value target = target_for(value, is_constant(value), value.type, all_axes(value.rank()));
+  add_step({target, value, {}, {.blocks = blocks, .block_threads = threads}});
+  return target;
+}
+
 Value StepBuilder::over_rows(const std::vector<bool>& reduced, const std::vector<Stage>& stages,
                              const Value& result) {
   const Value& first = stages.front().term;

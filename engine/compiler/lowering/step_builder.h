@@ -31,6 +31,8 @@ class StepBuilder {
   /// `result` has the terms' shape, or 1 on the reduced axes. Its operands must be `cheap`.
   Value over_rows(const std::vector<bool>& reduced, const std::vector<Stage>& stages,
                   const Value& result);
+  /// Stores, densely, a value whose form has a kernel of its own.
+  Value by_blocks(const Value& value, int64_t blocks, int64_t threads);
 
  private:
   Integers natural_order(const Value& value) const;

@@ -20,7 +20,7 @@ void add_ruleless_operators(Rules& rules) {
                             integer("transB"), integer("broadcast")};
   }
   for (const char* op :
-       {"MatMul", "MatMulInteger", "QLinearMatMul", "Size", "NonZero", "OptionalHasElement"}) {
+       {"MatMul", "MatMulInteger", "QLinearMatMul", "Size", "OptionalHasElement"}) {
     rules[op] = {};
   }
   rules["Constant"].attributes = {tensor_attribute("value"),     tensor_attribute("sparse_value"),
@@ -91,6 +91,7 @@ const Rule* find_rule(std::string_view op) {
     Rules rules;
     add_bitwise_rules(rules);
     add_cache_rules(rules);
+    add_counted_rules(rules);
     add_cumulative_rules(rules);
     add_elementwise_rules(rules);
     add_indexing_rules(rules);

@@ -47,6 +47,7 @@ void add_rule(Rules& rules, std::initializer_list<std::string_view> ops,
 
 void add_bitwise_rules(Rules& rules);
 void add_cache_rules(Rules& rules);
+void add_counted_rules(Rules& rules);
 void add_cumulative_rules(Rules& rules);
 void add_elementwise_rules(Rules& rules);
 void add_indexing_rules(Rules& rules);

@@ -118,3 +118,25 @@ def running(g, op):
     if op != "LogCumSumExp":
         axis = g.source(np.array(axis, g.pick(["int32", "int64"])), True)
     g.add(op, x, axis=axis, exclusive=g.maybe(0, 1), reverse=g.maybe(0, 1))
+
+
+@makes("NonZero Compress")
+def select(g, op):
+    x = g.operand(op, 1)
+    require(x.value.size and not x.slack.any())
+    if op == "NonZero":
+        return g.add(op, x)
+    axis = g.maybe(an_axis(g, x.rank))
+    length = g.between(1, x.value.size if axis is None else x.shape[axis])
+    return g.add(op, x, g.source(g.draw(np.dtype(bool), [length])), axis=axis)
+
+
+@makes("NonMaxSuppression")
+def suppress(g, op):
+    images, classes, count = g.between(1, 2), g.between(1, 3), g.pick([1, 2, 7, 30])
+    centred = g.maybe(0, 1)
+    boxes = g.random.uniform(0, 3, (images, count, 4)).astype("float32")
+    scores = g.draw(boxes.dtype, (images, classes, count), 0)
+    limits = [np.int64([g.pick([1, 3, 2**62])]), np.float32([g.pick([0.05, 0.2, 0.5])])]
+    limits += [np.float32([-0.3])] * g.chance(0.5)
+    g.add(op, *map(g.source, (boxes, scores, *limits)), center_point_box=centred)

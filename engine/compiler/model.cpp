@@ -76,6 +76,7 @@ Model::Model(const Model& unshaped, sizes::Bucket& bucket, const ImportOptions& 
       notices(unshaped.notices),
       sizes(std::move(bucket.sizes)) {
   shaped.graph = &graph;
+  refuse_counts(graph);
   index_tensors();
   fuse(options);
 }

@@ -11,6 +11,7 @@ from support import BIN
 # isort: split
 import hone
 from counted_models import MODELS, draws, selected, suppression
+from models import Net
 
 
 class Counted(ModelCase):
@@ -86,6 +87,13 @@ class CountedOnTheCpu(ModelCase):
             flags = shlex.split(message.partition("pass --")[2])
             [got] = self.outputs(model, data, f"--{flags[0]}", *flags[1:])
             np.testing.assert_array_equal(got, data["x"][data["keys"][0] > 0])
+
+    def test_several_sizes_are_refused_at_the_selection(self):
+        net = Net()
+        model = net.give(net.NonZero(net.Relu(net.input("x", "rows", 4)))).model()
+        for shapes in ("x=2x4,5x4", "x=1..6x4", "x=1..5000x4"):
+            message = self.refusal(model, {}, "--input", shapes)
+            self.assertRegex(message, 'NonZero "NonZero_1".* the data')
 
     def test_the_search_stops_at_the_rows_that_a_slice_keeps_and_compiles_for_gpus(self):
         onnx.save(suppression().model(), self.folder / "model.onnx")

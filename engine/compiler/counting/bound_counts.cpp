@@ -100,6 +100,13 @@ void give_outputs(Follower& follower, NodeId id, std::span<const TensorId> outpu
 }  // namespace
 }  // namespace counting
 
+void refuse_counts(Graph& graph) {
+  for (Node& node : graph.nodes) {
+    if (!counting::selects(node)) continue;
+    node.why_whole = "the data decides its shape, so it needs an engine for one size of inputs";
+  }
+}
+
 bool bound_counts(Graph& graph, const ShapedGraph& shaped, std::span<const TensorId> outputs) {
   if (std::ranges::none_of(graph.nodes, counting::selects)) return false;
   counting::Follower follower(graph, shaped);

@@ -1,1 +1,1 @@
-hone_library(builtin PUBLIC hone_catalogue PRIVATE hone_ops hone_templates hone_vendors)
+hone_library(builtin PUBLIC hone_catalogue PRIVATE hone_authored hone_ops hone_templates hone_vendors)

@@ -1,5 +1,7 @@
 #include "builtin/catalogue.h"
 
+#include "authored/kernel_operator.h"
+#include "ops/open_operators.h"
 #include "ops/operators.h"
 #include "templates/attention/cpu/plan.h"
 #include "templates/attention/decode/plan.h"
@@ -22,9 +24,19 @@
 
 namespace hone {
 
+namespace {
+
+Operators with_users_own(Operators operators) {
+  operators.types.push_back(authored::KernelOperator::type());
+  operators.open = open_operators();
+  return operators;
+}
+
+}  // namespace
+
 const Catalogue& builtin_catalogue() {
   static const Catalogue catalogue{
-      .operators = builtin_operators(),
+      .operators = with_users_own(builtin_operators()),
       .templates = {&family_of<HopperPlan>(), &family_of<MmaPlan>(), &family_of<SimtPlan>(),
                     &family_of<PatchPlan>(), &family_of<DepthwisePlan>(),
                     &family_of<WinogradPlan>(), &family_of<GemvPlan>(), &cpu_template(),

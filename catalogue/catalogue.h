@@ -35,6 +35,7 @@ struct Catalogue {
   VendorLibraries vendors;
   /// The text of a small workload, which a worker builds to show that its compiler is sound.
   std::string probe;
+  std::vector<std::shared_ptr<const Template>> owned;  ///< Keeps authored templates alive.
 
   /// Null if there is none of that name.
   const Template* find_template(std::string_view name) const;

@@ -1,4 +1,5 @@
 #include "catalogue/configs.h"
+#include "common/text.h"
 
 #include <fmt/format.h>
 
@@ -24,10 +25,43 @@ Objection why_illegal(const Template& family, const Workload& workload, const De
   return family.check(workload, device, config);
 }
 
+int64_t count_configs(std::span<const Knob> knobs) {
+  int64_t count = 1;
+  for (const Knob& knob : knobs) count *= std::ssize(knob.values);
+  return count;
+}
+
+bool is_too_many_to_list(const Template& family, std::span<const Knob> knobs) {
+  constexpr int64_t kMostListed = 100'000;
+  return !family.predicts_time() && count_configs(knobs) > kMostListed;
+}
+
+Config spelt_as_knobs(const Config& config, std::span<const Knob> knobs) {
+  Config spelt;
+  for (const auto& setting : config) {
+    const auto is_like = [&](const Knob& knob) {
+      return lower_case(knob.name) == lower_case(setting.first);
+    };
+    const bool is_plain = std::ranges::count_if(knobs, is_like) == 1;
+    if (!spelt
+             .emplace(is_plain ? std::ranges::find_if(knobs, is_like)->name : setting.first,
+                      setting.second)
+             .second) {
+      return config;
+    }
+  }
+  return spelt;
+}
+
 void visit_legal_configs(const Template& family, const Workload& workload, const Device& device,
                          const std::function<void(const Config&)>& visit) {
   if (family.why_not_for(workload, device)) return;
   const std::vector<Knob> knobs = family.knobs(workload, device);
+  if (is_too_many_to_list(family, knobs)) {
+    for (const Config& drawn : family.sample(workload, device)) visit(drawn);
+    return;
+  }
+  if (knobs.empty() && !family.check(workload, device, {})) visit({});
   std::vector<size_t> choices(knobs.size());
   Config config;
   std::vector<int64_t*> settings;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 
 #include "catalogue/template.h"
 
@@ -17,7 +18,15 @@ struct Candidate {
 Objection why_illegal(const Template& family, const Workload& workload, const Device& device,
                       const Config& config);
 
-/// Every legal config, in a fixed order; none if the template does not apply.
+/// The product of the knobs' numbers of values.
+int64_t count_configs(std::span<const Knob> knobs);
+bool is_too_many_to_list(const Template& family, std::span<const Knob> knobs);
+
+/// A config that a person typed, with its names in the letter case of the template's knobs.
+Config spelt_as_knobs(const Config& config, std::span<const Knob> knobs);
+
+/// Every legal config, in a fixed order, or a sample if there are too many to list; none if the
+/// template does not apply.
 std::vector<Config> legal_configs(const Template& family, const Workload& workload,
                                   const Device& device);
 void visit_legal_configs(const Template& family, const Workload& workload, const Device& device,

@@ -38,6 +38,9 @@ struct Estimate {
   double arithmetic_us = 0, traffic_us = 0;  ///< Parts of the analytic model.
 };
 
+/// In the estimates of a template that does not predict times.
+inline constexpr double kUnknownLatencyUs = 1e9;
+
 /// Why something cannot be done, or nothing if it can.
 using Objection = std::optional<std::string>;
 
@@ -50,6 +53,8 @@ class Template {
   virtual const std::string& hash() const = 0;
   /// Raised when a wrong result is mended: records below it are not served until validated again.
   virtual int epoch() const { return 1; }
+  /// If not, its estimates give only the launch, and a search learns from its own trials alone.
+  virtual bool predicts_time() const { return true; }
 
   /// Whether, for a ranged workload, its kernels take the sizes at run time and its recipes have
   /// the rules for them. If not, it is never given one.
@@ -67,6 +72,11 @@ class Template {
   /// A search lists their whole product, so keep it within a few hundred thousand configs, of
   /// which some thousands are legal.
   virtual std::vector<Knob> knobs(const Workload& workload, const Device& device) const = 0;
+  /// For one that does not predict times, and has too many configs to list: some legal ones, the
+  /// same each time.
+  virtual std::vector<Config> sample(const Workload& /*workload*/, const Device& /*device*/) const {
+    return {};
+  }
   /// Needs a config that gives each knob one of its values; see why_illegal for any other.
   virtual Objection check(const Workload& workload, const Device& device,
                           const Config& config) const = 0;

@@ -35,6 +35,8 @@ struct hone_answer {
   std::string recipe;
   hone::Workload workload;  ///< Only with the recipe, as is the next.
   std::optional<hone::PublicSignature> signature;
+  hone::Signature own_signature;
+  std::vector<hone_array_parameter> arrays;  ///< Point into that.
   hone::OpenVendor open_vendor;
   hone_answer_info info{};  ///< Points into the rest.
 };

@@ -6,6 +6,7 @@
 #include "graph/import.h"
 #include "graph/limits.h"
 #include "hone/v1/tuning_service.pb.h"
+#include "kernel_file/kernel_file.h"
 #include "workload/wire.h"
 
 namespace hone {
@@ -31,6 +32,12 @@ v1::JobSpec read_spec(const char* json) {
   return spec;
 }
 
+void add_kernel(v1::JobSpec& spec, const authored::AuthoredKernel& kernel) {
+  spec.add_kernels(kernel.definition());
+  if (!spec.workloads().empty()) return;
+  for (const Workload& workload : kernel.workloads()) spec.add_workloads(to_text(workload));
+}
+
 }  // namespace
 }  // namespace hone
 
@@ -42,7 +49,12 @@ hone_status hone_submit(hone_client* client, const char* spec, const char* sourc
     if (source != nullptr && message.name().empty()) {
       message.set_name(hone::clean_text(std::filesystem::path(source).filename().string(), 256));
     }
-    result = store.submit(message, source == nullptr ? "" : hone::read_source(source)).job();
+    const bool is_kernel = source != nullptr && hone::authored::is_kernel_file(source);
+    if (is_kernel)
+      hone::add_kernel(message,
+                       *hone::authored::read_kernel_file(source, {}, store.catalogue().operators));
+    result = store.submit(message, source == nullptr || is_kernel ? "" : hone::read_source(source))
+                 .job();
   });
 }
 

@@ -71,6 +71,14 @@ hone_status hone_layer_launch(const hone_layer* layer, const hone_tensor* argume
   });
 }
 
+hone_status hone_kernel_launch(const hone_kernel* kernel, const hone_array* arrays, size_t count,
+                               void* stream) {
+  return hone::as_status([&] {
+    hone::required(kernel, "kernel").owner.check();
+    kernel->loaded->launch({&hone::required(arrays, "arrays"), count}, stream);
+  });
+}
+
 void hone_layer_free(hone_layer* layer) {
   if (layer != nullptr && layer->owner.is_this_process()) hone::release(layer);
 }

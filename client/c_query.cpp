@@ -1,6 +1,7 @@
 // The C functions that ask for kernels.
 #include "client/answer_check.h"
 #include "client/c_boundary.h"
+#include "client/named_arrays.h"
 #include "client/target.h"
 #include "common/text.h"
 #include "workload/wire.h"
@@ -72,6 +73,8 @@ hone_answer::hone_answer(hone::v1::Answer received, const hone::Catalogue& catal
   if (!message.has_recipe()) return;
   workload = catalogue.operators.parse(message.recipe().workload());
   signature.emplace(workload.signature(), hone::from_proto(message.recipe()));
+  own_signature = workload.signature();
+  arrays = hone::describe_arrays(own_signature);
   recipe = message.recipe().SerializeAsString();
   info.private_workspace = message.recipe().zeroed_workspace();
   info.residual_may_be_output = message.recipe().residual_may_be_output();
@@ -127,6 +130,10 @@ const hone_answer_info* hone_answer_describe(const hone_answer* answer) {
 
 const hone_parameter* hone_answer_parameter(const hone_answer* answer, hone_buffer buffer) {
   return answer != nullptr && answer->signature ? answer->signature->find(buffer) : nullptr;
+}
+
+const hone_array_parameter* hone_answer_array(const hone_answer* answer, size_t index) {
+  return answer != nullptr && index < answer->arrays.size() ? &answer->arrays[index] : nullptr;
 }
 
 void hone_answer_free(hone_answer* answer) { hone::release(answer); }

@@ -26,6 +26,8 @@ class LoadedKernel {
   ~LoadedKernel();
 
   int gpu() const { return processor_->ordinal(); }
+  /// Throws kBadInput if it has a packed buffer or a workspace.
+  void launch(std::span<const hone_array> arrays, void* stream) const;
 
  private:
   friend class PackedLayer;

@@ -12,12 +12,12 @@ namespace hone {
 namespace {
 
 static_assert(HONE_WORKSPACE == static_cast<int>(Buffer::kWorkspace) + 1 &&
-              HONE_I32 == static_cast<int>(ElementType::kI32) + 1);
+              HONE_F64 == static_cast<int>(ElementType::kF64) + 1);
 
 hone_type public_type(ElementType type) {
   return static_cast<hone_type>(static_cast<int>(type) + 1);
 }
-bool is_element_type(hone_type type) { return type >= HONE_F32 && type <= HONE_I32; }
+bool is_element_type(hone_type type) { return type >= HONE_F32 && type <= HONE_F64; }
 ElementType element_type(hone_type type) { return static_cast<ElementType>(type - 1); }
 
 std::string_view type_name(hone_type type) {
@@ -103,15 +103,15 @@ PublicSignature::PublicSignature(const Signature& signature, const Recipe& recip
     : signature_(std::make_shared<const Signature>(with_own_buffers(signature, recipe))) {
   for (const Parameter& each : signature_->parameters) {
     if (each.shape.size() > HONE_MAX_RANK) {
-      bad_input("{} has {} axes, and a hone_tensor holds {}", each.name, each.shape.size(),
-                HONE_MAX_RANK);
+      parameters_.clear();
+      return;
     }
     hone_tensor tensor{.buffer = static_cast<hone_buffer>(static_cast<int>(each.buffer) + 1),
                        .type = each.opaque ? HONE_BYTES : public_type(each.type),
                        .rank = static_cast<int32_t>(each.shape.size())};
     std::ranges::copy(each.shape, tensor.shape);
     std::ranges::copy(each.strides, tensor.strides);
-    const bool varies = each.role == ParameterRole::kInput || each.role == ParameterRole::kOutput;
+    const bool varies = each.role == ParameterRole::kInput || each.is_output();
     parameters_.push_back({each.name.c_str(), tensor, each.bytes(),
                            std::max(recipe.alignment_bytes, 1), varies ? 0 : 1});
   }
@@ -125,6 +125,8 @@ const hone_parameter* PublicSignature::find(hone_buffer buffer) const {
 
 void PublicSignature::bind(BindTime time, std::span<const hone_tensor> tensors,
                            Bindings& bindings) const {
+  if (parameters_.empty())
+    bad_input("the kernel takes more axes than a hone_tensor holds; call hone_kernel_launch");
   const bool packing = time == BindTime::kPack;
   std::bitset<kMaxBuffers> given;
   for (const hone_tensor& tensor : tensors) {

@@ -14,7 +14,7 @@ enum class BindTime { kPack, kLaunch };
 /// A copy's parameters stay valid without the original.
 class PublicSignature {
  public:
-  /// The recipe adds its own buffers. Throws kBadInput for more axes than a hone_tensor has.
+  /// The recipe adds its own buffers. If one has more axes than a hone_tensor, none is shown.
   PublicSignature(const Signature& signature, const Recipe& recipe);
 
   const std::vector<hone_parameter>& parameters() const { return parameters_; }

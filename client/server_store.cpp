@@ -63,8 +63,9 @@ class ServerStore final : public Store {
   const ScheduleReader* database() override { return nullptr; }
 
   v1::Answer change(RecordChange change, int64_t id, const std::string& message) override {
-    constexpr std::array kMethods{&Query::ReportFailure, &Query::PinRecord, &Query::UnpinRecord,
-                                  &Query::RevokeRecord};
+    constexpr std::array kMethods{&Query::ReportFailure, &Query::PinRecord,
+                                  &Query::UnpinRecord,   &Query::RevokeRecord,
+                                  &Query::AllowKernel,   &Query::DisallowKernel};
     return call(stubs().query, kMethods.at(static_cast<size_t>(change)),
                 record_request(id, message));
   }

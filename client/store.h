@@ -19,7 +19,7 @@ namespace hone {
 
 class ScheduleReader;
 
-enum class RecordChange { kReportFailure, kPin, kUnpin, kRevoke };
+enum class RecordChange { kReportFailure, kPin, kUnpin, kRevoke, kAllow, kDisallow };
 
 class Store {
  public:

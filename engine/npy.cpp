@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "common/arithmetic.h"
 #include "common/error.h"
+#include "common/npy_header.h"
 #include "common/output_file.h"
 #include "common/text.h"
 #include "engine/compiler/ir/view.h"
@@ -16,20 +16,9 @@
 namespace hone::engine {
 namespace {
 
-constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kMostNpyBytes = size_t{16} << 30;
 constexpr OutputKind kNpyFile{"a .npy file",
-                              [](std::string_view start) { return start.starts_with(kMagic); }};
-
-/// The text between `open` and `close` after a key of the header's dictionary.
-std::string_view header_field(std::string_view header, std::string_view key, char open,
-                              char close) {
-  const size_t name = header.find(fmt::format("'{}'", key));
-  const size_t start = name == std::string::npos ? name : header.find(open, name + key.size() + 2);
-  const size_t end = start == std::string::npos ? start : header.find(close, start + 1);
-  if (end == std::string::npos) bad_input("its header has no {}", key);
-  return header.substr(start + 1, end - start - 1);
-}
+                              [](std::string_view start) { return start.starts_with(kNpyMagic); }};
 
 struct NpyType {
   DataType type;
@@ -56,29 +45,16 @@ Array from_fortran_order(const Array& array) {
 }
 
 Array parse_npy(std::string bytes) {
-  if (bytes.starts_with("PK")) {
-    bad_input(
-        "it is a zip archive, such as an .npz file; save each input by itself, with numpy.save");
-  }
-  if (!bytes.starts_with(kMagic) || bytes.size() < 12) bad_input("it is no .npy file");
-  const size_t length_bytes = bytes[6] == 1 ? 2 : 4, start = 8 + length_bytes;
-  size_t length = 0;
-  std::memcpy(&length, &bytes[8], length_bytes);
-  if (start + length > bytes.size()) bad_input("it is cut short");
-  const std::string header = bytes.substr(start, length);
-  const auto [type, element_bytes] = npy_type(header_field(header, "descr", '\'', '\''));
-  Array array{.type = type};
-  for (const std::string_view piece : split(header_field(header, "shape", '(', ')'), ",")) {
-    if (piece.empty()) continue;
-    array.shape.push_back(parse_integer(piece).value_or(-1));
-    if (array.shape.back() < 0 || array.shape.size() > kMaxRank) bad_input("its shape is damaged");
-  }
-  array.bytes = std::move(bytes.erase(0, start + length));
+  const NpyHeader header = parse_npy_header(bytes);
+  const auto [type, element_bytes] = npy_type(header.description);
+  if (header.shape.size() > kMaxRank) bad_input("its shape is damaged");
+  Array array{
+      .type = type, .shape = header.shape, .bytes = std::move(bytes.erase(0, header.bytes))};
   const int64_t needed = *(Dim(array.size()) * element_bytes);
   if (std::ssize(array.bytes) != needed) {
     bad_input("it has {} bytes of data, and its shape needs {}", array.bytes.size(), needed);
   }
-  if (!holds(type) || trim(header_field(header, "fortran_order", ':', ',')) != "True") return array;
+  if (!holds(type) || !header.fortran_order) return array;
   return from_fortran_order(array);
 }
 
@@ -110,7 +86,7 @@ void write_npy(const std::filesystem::path& path, const Array& array) {
   header += '\n';
   const std::string start{'\1', '\0', static_cast<char>(header.size() % 256),
                           static_cast<char>(header.size() / 256)};
-  write_output(path, kNpyFile, std::string(kMagic) + start + header + array.bytes);
+  write_output(path, kNpyFile, std::string(kNpyMagic) + start + header + array.bytes);
 }
 
 }  // namespace hone::engine

@@ -1,6 +1,7 @@
 // kernels/: each task's recipe as source, with the host code that launches it.
 #include <fmt/format.h>
 
+#include "common/text.h"
 #include "export/plan.h"
 
 namespace hone {
@@ -78,6 +79,11 @@ class HostFunction {
   }
 
   void add_launch(const Kernel& kernel) {
+    for (const SymbolCopy& copy : kernel.symbols) {
+      add("failure(cudaMemcpyToSymbolAsync({}::{}, {}, {}, 0, cudaMemcpyDeviceToDevice, "
+          "cudaStream_t(stream)))",
+          symbol_, copy.symbol, address(copy.buffer), copy.bytes);
+    }
     std::string call = entry(kernel);
     if (!plan_.is_cpu()) call += fmt::format(", {}_shape, stream", kernel.entry);
     for (size_t i = 0; i < kernel.arguments.size(); ++i) {
@@ -103,6 +109,20 @@ class HostFunction {
   int maps_ = 0;
 };
 
+/// The system's headers must not be first read within a namespace.
+std::string system_includes(std::string_view source) {
+  std::string text;
+  for (const std::string_view line : split(source, "\n")) {
+    const size_t open = line.find('<'), close = line.find('>');
+    if (!line.starts_with('#') || close == std::string::npos || open > close ||
+        trim(line.substr(1, open - 1)) != "include")
+      continue;
+    text += fmt::format("#if __has_include({0})\n#include {0}\n#endif\n",
+                        line.substr(open, close - open + 1));
+  }
+  return text;
+}
+
 std::string task_source(const ExportPlan& plan, size_t task) {
   const Recipe& recipe = plan.kernels[task].recipe;
   const std::string symbol = plan.symbol(task);
@@ -113,6 +133,11 @@ std::string task_source(const ExportPlan& plan, size_t task) {
   for (const auto* kernels : {&recipe.pack, &recipe.launch}) {
     for (const Kernel& kernel : *kernels) {
       renaming += fmt::format("#define {1} {0}_{1}\n", symbol, kernel.entry);
+      if (kernel.entry.ends_with(authored::kByAddresses)) {
+        renaming += fmt::format(
+            "#define {1} {0}_{1}\n", symbol,
+            kernel.entry.substr(0, kernel.entry.size() - authored::kByAddresses.size()));
+      }
       const std::string parts = kernel.entry + "_parts";
       const bool nested = recipe.source.find("namespace " + parts) != std::string::npos;
       shapes += fmt::format("static constexpr auto {0}_kernel = {1}::{2}{0};\n", kernel.entry,
@@ -125,15 +150,16 @@ std::string task_source(const ExportPlan& plan, size_t task) {
     }
   }
   return fmt::format(
-      "{comment}#include \"../{name}.h\"\n#include \"launch.h\"\n\n{pragma}"
+      "{comment}#include \"../{name}.h\"\n#include \"launch.h\"\n{includes}\n{pragma}"
       "// Entry points have C linkage, so each task's need names of their own.\n{renaming}\n"
       "namespace {symbol} {{\n\n{source}\n}}  // namespace {symbol}\n{shapes}{pack}{launch}",
       fmt::arg("comment", task_comment(plan, task)), fmt::arg("name", plan.name),
       fmt::arg("pragma", plan.is_cpu() ? ""
                                        : "// A kernel leaves some of the shared code unused.\n"
                                          "#pragma nv_diag_suppress 177\n"),
-      fmt::arg("renaming", renaming), fmt::arg("symbol", symbol), fmt::arg("source", recipe.source),
-      fmt::arg("shapes", shapes), fmt::arg("pack", HostFunction(plan, task, true).text()),
+      fmt::arg("renaming", renaming), fmt::arg("includes", system_includes(recipe.source)),
+      fmt::arg("symbol", symbol), fmt::arg("source", recipe.source), fmt::arg("shapes", shapes),
+      fmt::arg("pack", HostFunction(plan, task, true).text()),
       fmt::arg("launch", HostFunction(plan, task, false).text()));
 }
 

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "authored/kernel.h"
 #include "graph/task.h"
 #include "workload/config.h"
 #include "workload/recipe.h"
@@ -32,6 +33,8 @@ struct ExportedKernel {
   bool rebuilt = false;  ///< From a lock's config, since an epoch was raised.
   Recipe recipe;
   std::optional<ReplacedVendor> replaced;
+
+  bool is_authored() const { return recipe.arithmetic == authored::kArithmetic; }
 };
 
 struct ExportPlan {

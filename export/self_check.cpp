@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "export/host_check.h"
 #include "export/plan.h"
 #include "worker/harness/rig.h"
 #include "workload/reference.h"
@@ -38,11 +39,12 @@ std::string round_source(const TestCase& test, const Signature& signature, const
   }
   for (const auto& [buffer, bounds] : test.bounds) {
     const Parameter& output = *signature.find(buffer);
-    outputs += fmt::format("\n       {{{}, {}, {}, {},\n        {}, {}, {}, {}, {}, {}, {}, {}}},",
-                           static_cast<int>(buffer), tensor_source(output), output.elements(),
-                           element_bytes(output.type), bounds.absolute, bounds.relative,
-                           bounds.noise, bounds.least_size, bounds.rounding, bounds.counts_steps,
-                           bounds.spread_begin, spreads_nan(recipe) ? bounds.spread_end : 0);
+    outputs +=
+        fmt::format("\n       {{{}, {}, {}, {},\n        {}, {}, {}, {}, {}, {}, {}, {}, {}}},",
+                    static_cast<int>(buffer), tensor_source(output), output.elements(),
+                    element_bytes(output.type), bounds.absolute, bounds.relative, bounds.noise,
+                    bounds.least_size, bounds.rounding, bounds.counts_steps, bounds.spread_begin,
+                    spreads_nan(recipe) ? bounds.spread_end : 0, bounds.scales_with_reference);
   }
   return fmt::format(
       "  task.rounds.push_back({{{},\n      {{{}}},\n      {{{}}},\n      {{{}}}}});\n",
@@ -61,13 +63,19 @@ std::string case_function(const ExportPlan& plan, size_t index) {
   const TestCases tests = task.workload.op().test_cases();
   body += round_source(tests.usual, signature, kernel.recipe);
   if (tests.non_finite) body += round_source(*tests.non_finite, signature, kernel.recipe);
-  const Reference reference = task.workload.op().reference();
+  if (task.workload.op().host_reference() != nullptr) {
+    body +=
+        "  task.set_values = set_host_values;\n  task.compute_answers = compute_host_answers;\n";
+  } else {
+    const Reference reference = task.workload.op().reference();
+    body += fmt::format("  task.compute_reference = reference_of({},\n      {{{:#x}}});\n",
+                        reference.code->entry(), fmt::join(reference.job, ", "));
+  }
   return fmt::format(
-      "\n// {}\ninline Case case_{}() {{\n  Case task{{&{}_tasks[{}], {}, {}, {}}};\n{}"
-      "  task.compute_reference = reference_of({},\n      {{{:#x}}});\n  return task;\n}}\n",
+      "\n// {}\ninline Case case_{}() {{\n  Case task{{&{}_tasks[{}], {}, {}, {}}};\n{}  return "
+      "task;\n}}\n",
       to_text(task.workload), index + 1, plan.name, index, c_literal(kernel.template_name),
-      std::max<size_t>(task.nodes.size(), 1), plan.cold_cache ? 0 : kernel.latency_us, body,
-      reference.code->entry(), fmt::join(reference.job, ", "));
+      std::max<size_t>(task.nodes.size(), 1), plan.cold_cache ? 0 : kernel.latency_us, body);
 }
 
 /// For nvcc, and for a folder that has them all.
@@ -89,13 +97,18 @@ void add_self_check(const ExportPlan& plan, ExportFiles& files) {
 
   std::string includes, functions, calls;
   for (size_t task = 0; task < plan.kernels.size(); ++task) {
-    const ReferenceCode& code = *plan.list.tasks[task].workload.op().reference().code;
+    functions += case_function(plan, task);
+    calls += fmt::format("\n      case_{}(),", task + 1);
+    const Workload& workload = plan.list.tasks[task].workload;
+    if (workload.op().host_reference() != nullptr) {
+      files[kHostReferencePath] = host_reference_source(workload);
+      continue;
+    }
+    const ReferenceCode& code = *workload.op().reference().code;
     const std::string name = fmt::format("reference_{}.h", code.name);
     if (files.emplace("check/" + name, as_exported(code.source)).second) {
       includes += fmt::format("#include \"{}\"\n", name);
     }
-    functions += case_function(plan, task);
-    calls += fmt::format("\n      case_{}(),", task + 1);
   }
   files["check/cases.h"] = fmt::format(
       "#pragma once\n\n#include \"../{}.h\"\n#include \"case.h\"\n{}{}\n"

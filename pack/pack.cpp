@@ -96,7 +96,8 @@ class KeyImport {
     std::vector<const PackedTrial*> others;
     for (const PackedTrial* trial : trials) {
       std::optional<Recipe> recipe =
-          trial->final_result ? rebuild(db_.catalogue(), *trial, device) : std::nullopt;
+          trial->final_result ? rebuild(catalogue_for(db_, trial->record), *trial, device)
+                              : std::nullopt;
       if (trial->final_result && !recipe) ++counts_.unusable;
       if (recipe) finalists.emplace_back(trial, std::move(*recipe));
       if (!recipe) others.push_back(trial);

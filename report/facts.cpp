@@ -9,6 +9,7 @@
 #include "report/nearest.h"
 #include "schedule_db/serving.h"
 #include "schedule_db/wire.h"
+#include "workload/portable/values.h"
 #include "workload/wire.h"
 
 namespace hone {
@@ -22,22 +23,26 @@ constexpr size_t kNearestShown = 3;
 void add_space_facts(ordered_json& facts, const Template& family, const Workload& workload,
                      const Device& device) {
   const std::vector<Knob> knobs = family.knobs(workload, device);
-  int64_t configs = 1;
-  for (const Knob& knob : knobs) configs *= std::ssize(knob.values);
+  // Of too many to list, some are drawn at random.
+  constexpr int64_t kLookedAt = 20'000;
+  const int64_t all = count_configs(knobs);
+  const bool is_sampled = is_too_many_to_list(family, knobs);
+  const int64_t configs = is_sampled ? kLookedAt : all;
   int64_t legal = configs;
   CauseTally limits;
   Config config;
   for (int64_t index = 0; index < configs; ++index) {
-    int64_t rest = index;
+    auto rest = is_sampled ? portable::scramble(index + 1) % all : index;
     for (const Knob& knob : knobs) {
-      config[knob.name] = knob.values[rest % std::ssize(knob.values)];
-      rest /= std::ssize(knob.values);
+      config[knob.name] = knob.values[rest % knob.values.size()];
+      rest /= knob.values.size();
     }
     if (const Objection objection = family.check(workload, device, config)) {
       limits.add("", *objection);
       --legal;
     }
   }
+  if (is_sampled) facts["sampled"] = {{"configs", configs}, {"of", all}};
   facts["knobs"] = ordered_json::object();
   for (const Knob& knob : knobs) facts["knobs"][knob.name] = knob.values;
   facts["legal_configs"] = legal;
@@ -93,8 +98,8 @@ ordered_json trial_facts(const ScheduleReader& database, const Record& trial,
                          const Device& device) {
   ordered_json facts = trial_json(trial);
   facts["kernels"] = ordered_json::array();
-  const std::optional<Recipe> recipe =
-      recipe_of(database.catalogue(), database.artifact(trial.artifact_hash), trial, device);
+  const std::optional<Recipe> recipe = recipe_of(
+      catalogue_for(database, trial), database.artifact(trial.artifact_hash), trial, device);
   if (recipe && device.kind == DeviceKind::kCuda) {
     for (const Kernel& kernel : recipe->launch) {
       facts["kernels"].push_back({{"entry", kernel.entry},
@@ -104,6 +109,8 @@ ordered_json trial_facts(const ScheduleReader& database, const Record& trial,
                                   {"shared_bytes", kernel.shared_bytes}});
     }
   }
+  if (const authored::SharedKernel kernel = database.kernels().of(trial))
+    facts["definition"] = kernel->definition_hash();
   facts["has_source"] = recipe && !recipe->source.empty();
   facts["flops"] = trial.key.workload.flops();
   facts["roofline_us"] = roofline_us(trial.key.workload, device);
@@ -114,11 +121,11 @@ ordered_json task_facts(const ScheduleReader& database, const TaskKey& key, cons
                         std::span<const TrialSummary> trials) {
   FailureTally failures;
   failures.add(trials);
-  ordered_json facts{
-      {"workload", to_text(key.workload)},
-      {"flops", key.workload.flops()},
-      {"templates", template_facts(database.catalogue(), key.workload, device, trials)},
-      {"failures", failures.to_json()}};
+  ordered_json facts{{"workload", to_text(key.workload)},
+                     {"flops", key.workload.flops()},
+                     {"templates", template_facts(catalogue_for(database, key.workload),
+                                                  key.workload, device, trials)},
+                     {"failures", failures.to_json()}};
   const Standing standing = key.imported ? database.standing(key) : served_standing(database, key);
   add_standing_json(facts, to_proto(standing));
   if (standing.best) {

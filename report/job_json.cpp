@@ -71,6 +71,7 @@ ordered_json trial_json(const Record& trial) {
                     {"outcome", to_text(trial.result.outcome)}};
   json.update(record_json(to_proto(trial)));
   if (trial.result.outcome != Outcome::kOk) json["latency_us"] = nullptr;
+  if (trial.is_authored()) json["authored"] = true;
   json["compile_ms"] = trial.result.compile_ms;
   json["registers"] = trial.result.registers;
   json["local_bytes"] = trial.result.local_bytes;

@@ -106,7 +106,7 @@ ordered_json explanation_document(const DocumentRequest& request) {
   const TaskKey key = request.task_key();
   const Device device = request.device(key.device);
   ordered_json document = task_facts(database, key, device, database.summaries(key));
-  add_search_spaces(document, request.catalogue(), key.workload, device);
+  add_search_spaces(document, catalogue_for(database, key.workload), key.workload, device);
   return document;
 }
 

@@ -73,7 +73,8 @@ ordered_json trial_document(const DocumentRequest& request) {
 ordered_json source_document(const DocumentRequest& request) {
   const Record trial = requested_trial(request);
   const std::optional<Recipe> recipe =
-      recipe_of(request.catalogue(), request.sources.database.artifact(trial.artifact_hash), trial,
+      recipe_of(catalogue_for(request.sources.database, trial),
+                request.sources.database.artifact(trial.artifact_hash), trial,
                 request.device(trial.key.device));
   if (!recipe || recipe->source.empty()) {
     fail(ErrorKind::kNotFound, "trial {} has no source: {}", trial.id,

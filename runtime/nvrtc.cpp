@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "runtime/libraries.h"
+#include "runtime/nvrtc_headers.h"
 
 namespace hone {
 namespace {
@@ -28,8 +29,10 @@ struct Nvrtc {
   int (*list_architectures)(int*);
   int major = 0, minor = 0;
   std::vector<int> architectures;
+  std::vector<std::string> include_flags;
 
-  explicit Nvrtc(const SharedLibrary& library) {
+  explicit Nvrtc(const SharedLibrary& library)
+      : include_flags(toolkit_include_flags(library.path)) {
     const auto find = [&]<class Call>(Call& call, const char* name) {
       call = reinterpret_cast<Call>(library.require(name));
     };
@@ -127,10 +130,14 @@ Compilation compile_for_gpu(const Recipe& recipe) {
   if (library.at_least(12, 4)) flags.push_back("--minimal");
   // NVRTC's own cache starts the driver, and we keep the binaries ourselves.
   if (library.at_least(12, 9)) flags.push_back("--no-cache");
+  for (const std::string& flag : library.include_flags) flags.push_back(flag.c_str());
   for (const std::string& flag : recipe.compile_flags) flags.push_back(flag.c_str());
 
+  const MemoryHeaders& headers = c_library_headers();
   void* program = nullptr;
-  library.check(library.create(&program, recipe.source.c_str(), "kernel.cu", 0, nullptr, nullptr));
+  library.check(library.create(&program, recipe.source.c_str(), "kernel.cu",
+                               static_cast<int>(headers.names.size()), headers.texts.data(),
+                               headers.names.data()));
   const std::unique_ptr<void*, int (*)(void**)> owner(&program, library.destroy);
   const int result = library.compile(program, static_cast<int>(flags.size()), flags.data());
   const std::string log = library.fetch(program, library.log_size, library.log);

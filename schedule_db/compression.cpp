@@ -20,7 +20,8 @@ std::string compress_artifact(std::string_view bytes) {
 std::optional<std::string> expand_artifact(std::string_view compressed) {
   // Its codes for a damaged frame are past the limit too.
   const uint64_t size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
-  if (size > kMaxArtifactBytes) return std::nullopt;
+  constexpr size_t kMaxStoredBytes = size_t{64} << 20;  // A kernel's definition may be this large.
+  if (size > kMaxStoredBytes) return std::nullopt;
   std::string bytes(size, '\0');
   if (ZSTD_decompress(bytes.data(), size, compressed.data(), compressed.size()) != size) {
     return std::nullopt;

@@ -51,7 +51,7 @@ bool ScheduleReader::offer_entries(int64_t task, const TaskKey& key,
                       [&](const sql::Rows& row) { record = read_record(row, key); });
     if (!record) continue;
     record->outdated = is_outdated(*record, entry.template_epoch, entry.validator_epoch);
-    record->stale = is_stale(*record);
+    mark(*record);
     if (take(std::move(*record))) return true;
   }
   return false;
@@ -99,10 +99,11 @@ std::vector<TaskKey> ScheduleReader::keys_to_confirm(std::string_view device) co
 }
 
 std::optional<Recipe> ScheduleReader::rebuilt(const Record& record) const {
-  if (catalogue_.find_template(record.template_name) == nullptr) return std::nullopt;
+  const Catalogue known = catalogue_for(*this, record);
+  if (record.withheld || known.find_template(record.template_name) == nullptr) return std::nullopt;
   for (const Device& device : devices()) {
     if (device_name(device) != record.key.device) continue;
-    return catalogue_.recipe(record.template_name, record.key.workload, device, record.config);
+    return known.recipe(record.template_name, record.key.workload, device, record.config);
   }
   return std::nullopt;
 }
@@ -124,7 +125,7 @@ Standing ScheduleReader::standing(const TaskKey& key) const {
   });
   for (const Record& record : standing.entries) {
     const bool vendor = is_vendor_library(record.template_name);
-    const bool servable = record.role == RecordRole::kCandidate;
+    const bool servable = record.is_servable();
     if (!standing.best && servable) standing.best = record;
     if (!standing.best_generated && servable && !vendor) standing.best_generated = record;
     if (!standing.vendor && vendor) standing.vendor = record;
@@ -151,7 +152,7 @@ std::vector<Record> ScheduleReader::trials(const TrialFilter& filter) const {
     record.outdated =
         !record.artifact_hash.empty() &&
         is_outdated(record, row.integer(kFirstEpochColumn), row.integer(kFirstEpochColumn + 1));
-    record.stale = is_stale(record);
+    mark(record);
   });
   std::ranges::reverse(records);
   return records;
@@ -302,10 +303,15 @@ bool ScheduleReader::stands(const Record& entry) const {
          (entry.key.imported && (entry.role == RecordRole::kBaseline || rebuilt(entry)));
 }
 
-bool ScheduleReader::is_stale(const Record& record) const {
-  if (is_vendor_library(record.template_name)) return false;
+void ScheduleReader::mark(Record& record) const {
+  if (is_vendor_library(record.template_name)) return;
+  if (record.is_authored()) {
+    record.stale = !kernels().is_latest(record);
+    record.withheld = kernels().withholds(record);
+    return;
+  }
   const Template* found = catalogue_.find_template(record.template_name);
-  return found == nullptr || found->hash() != record.template_hash;
+  record.stale = found == nullptr || found->hash() != record.template_hash;
 }
 
 Record ScheduleReader::finalist(int64_t id) const {
@@ -338,6 +344,10 @@ Record ScheduleReader::finalist(int64_t id) const {
   record.outdated = is_outdated(record, row.integer(4), row.integer(5));
   if (!stands(record)) {
     record.invalid = "its template or the validator has been mended since it was checked";
+  }
+  if (record.withheld) {
+    record.invalid = fmt::format(
+        "it is an authored kernel, and is served only once an admin runs `tunectl allow {}`", id);
   }
   return record;
 }

@@ -11,6 +11,7 @@
 
 #include "catalogue/catalogue.h"
 #include "schedule_db/record.h"
+#include "schedule_db/stored_kernels.h"
 #include "workload/device.h"
 
 namespace hone {
@@ -43,6 +44,7 @@ class ScheduleReader {
   virtual ~ScheduleReader();
 
   const Catalogue& catalogue() const { return catalogue_; }
+  StoredKernels kernels() const { return {*this, *connection_}; }
 
   /// Whether a new reader might see what this one cannot, as when the file has been replaced.
   bool should_reopen() const;
@@ -107,7 +109,8 @@ class ScheduleReader {
  private:
   /// Outdated ones too.
   bool offer_entries(int64_t task, const TaskKey& key, const RecordVisitor& take) const;
-  bool is_stale(const Record& record) const;
+  /// Sets whether it is stale, and whether it is withheld.
+  void mark(Record& record) const;
   bool is_outdated(const Record& record, int64_t template_epoch, int64_t validator_epoch) const;
   bool stands(const Record& entry) const;
   /// It may be invalid.

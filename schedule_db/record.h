@@ -51,8 +51,13 @@ struct Record {
   bool outdated = false;
   bool pinned = false;
   std::string invalid;  ///< Why a finalist must not be launched.
+  /// It is an authored kernel for a built-in operator, which the database's owner has not allowed.
+  bool withheld = false;
   /// If it answers for the workload of its key: the ranged workload that it was tuned for.
   std::optional<Workload> range;
+
+  bool is_authored() const { return template_hash.starts_with(kAuthoredHashPrefix); }
+  bool is_servable() const { return role == RecordRole::kCandidate && !withheld; }
 };
 
 /// These outcomes say nothing of another compiler or library.

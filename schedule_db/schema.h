@@ -9,7 +9,7 @@
 
 namespace hone {
 
-inline constexpr int kSchemaVersion = 1;
+inline constexpr int kSchemaVersion = 2;
 
 /// Creates or upgrades the file. The caller holds the writer lock, and gives the result a Journal.
 std::unique_ptr<sql::Connection> open_for_writing(const std::filesystem::path& file);

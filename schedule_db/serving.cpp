@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "authored/kernel_operator.h"
 #include "common/error.h"
 #include "common/hash.h"
 #include "common/text.h"
@@ -109,6 +110,8 @@ class Answering {
 
   void serve_fallback(const TaskKey& key, const Device& device, v1::Answer& answer) {
     try {
+      if (authored::is_authored(key.workload))
+        bad_input("an authored kernel is served only once it has been checked");
       const NamedRecipe made = sound_fallback(key, device);
       if (const Mismatch lack = why_unlaunchable(made.recipe)) bad_input("{}", *lack);
       *answer.mutable_record() = to_proto(Record{.key = key,
@@ -167,7 +170,7 @@ class Answering {
   }
 
   bool offer(Record record, const Workload& asked, v1::Answer& answer) {
-    if (record.role != RecordRole::kCandidate) return false;
+    if (!record.is_servable()) return false;
     std::optional<Recipe> recipe;
     if (record.outdated) recipe = rebuild_in_place(db_, record);
     if (const Mismatch mismatch = why_passed_over(record, recipe)) {
@@ -280,6 +283,14 @@ v1::GetBestReply answer_query(const ScheduleReader& db, const v1::GetBestRequest
   v1::GetBestReply reply;
   db.at_one_moment([&] { fill_reply(db, request, reply); });
   return reply;
+}
+
+v1::Answer answer_of_trial(const ScheduleReader& db, int64_t id) {
+  Record trial = db.trials({.id = id}).at(0);
+  if (trial.withheld) trial.invalid = "its kernel is not allowed";
+  v1::Answer answer;
+  *answer.mutable_record() = to_proto(trial);
+  return answer;
 }
 
 v1::Answer answer_by_id(const ScheduleReader& db, int64_t id, bool with_recipe) {

@@ -26,6 +26,9 @@ std::string why_outdated(const ScheduleReader& db, const TaskKey& key);
 /// Does all that the request asks, but for queueing jobs.
 v1::GetBestReply answer_query(const ScheduleReader& db, const v1::GetBestRequest& request);
 
+/// Any trial, with no recipe. It is invalid if it is withheld.
+v1::Answer answer_of_trial(const ScheduleReader& db, int64_t id);
+
 /// Throws kNotFound unless `id` is a finalist. With its recipe, an outdated one comes rebuilt.
 v1::Answer answer_by_id(const ScheduleReader& db, int64_t id, bool with_recipe);
 

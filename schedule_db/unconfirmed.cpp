@@ -42,7 +42,7 @@ Standing imported_standing(const ScheduleReader& db, TaskKey key) {
   std::erase_if(standing.entries, [&](const Record& entry) {
     return entry.role == RecordRole::kCandidate && failed.retires(entry);
   });
-  const auto first = std::ranges::find(standing.entries, RecordRole::kCandidate, &Record::role);
+  const auto first = std::ranges::find_if(standing.entries, &Record::is_servable);
   standing.best = first == standing.entries.end() ? std::nullopt : std::optional(*first);
   standing.best_generated = standing.best;  // The vendor's are imported as baselines.
   return standing;

@@ -86,6 +86,26 @@ std::string ScheduleWriter::put_artifact(std::string_view bytes) {
   return hash;
 }
 
+void ScheduleWriter::put_kernel(const authored::AuthoredKernel& kernel, bool allow) {
+  const std::string definition = put_artifact(kernel.definition());
+  writing().execute(
+      "INSERT OR REPLACE INTO authored_kernels (template_hash, name, subject, definition, allowed) "
+      "VALUES (?1, ?2, ?3, ?4, ?5 OR EXISTS (SELECT 1 FROM authored_kernels WHERE template_hash = "
+      "?1 AND allowed))",
+      kernel.hash(), kernel.name(), kernel.subject(), definition, allow);
+}
+
+void ScheduleWriter::allow_kernel(int64_t trial, bool allowed) {
+  const std::vector<Record> found = trials({.id = trial});
+  if (found.empty()) fail(ErrorKind::kNotFound, "there is no record {}", trial);
+  const authored::SharedKernel kernel = kernels().of(found.front());
+  if (!kernel || !kernel->implements()) {
+    bad_input("record {} is of no stored kernel that implements a built-in operator", trial);
+  }
+  writing().execute("UPDATE authored_kernels SET allowed = ? WHERE template_hash = ?", allowed,
+                    kernel->hash());
+}
+
 int64_t ScheduleWriter::add_final(const TaskKey& key, int64_t job, std::string_view toolchain,
                                   std::span<const FinalEntry> entries) {
   const int64_t task = put_task(key);

@@ -44,6 +44,10 @@ class ScheduleWriter : private WriterLock, public ScheduleReader {
   int64_t add_trial(const Record& record);
   /// Returns its hash.
   std::string put_artifact(std::string_view bytes);
+  /// Makes it the latest of its name and subject. One that was allowed stays so.
+  void put_kernel(const authored::AuthoredKernel& kernel, bool allow);
+  /// Takes any trial of an authored kernel for a built-in operator; throws for another id.
+  void allow_kernel(int64_t trial, bool allowed);
   /// Replaces the key's standing, and returns the final's id. Throws if an entry is not an ok trial
   /// of that key with a stored artifact; roll back then.
   int64_t add_final(const TaskKey& key, int64_t job, std::string_view toolchain,

@@ -25,7 +25,8 @@ Scheduler::Scheduler(Settings settings, ScheduleWriter& db)
 
 int64_t Scheduler::submit(JobPlan plan) {
   if (jobs_.size() >= kMaxUnfinishedJobs) throw Overload(kMaxUnfinishedJobs, "unfinished jobs");
-  choose_device(leases_.devices(), plan.device);  // Refuses a choice among several.
+  choose_device(leases_.devices(!plan.kernels.empty()),
+                plan.device);  // Refuses a choice among several.
   return jobs_.start(std::move(plan));
 }
 
@@ -87,7 +88,8 @@ std::vector<int64_t> Scheduler::report(int64_t worker_id, std::vector<ItemReport
       continue;
     }
     if (jobs_.task_of(held->second) == nullptr) continue;
-    if (worker.checks.doubts(held->second.item.work, report)) {
+    // That an author's source does not compile says nothing of the compiler.
+    if (held->second.item.kernels.empty() && worker.checks.doubts(held->second.item.work, report)) {
       hand_back(std::move(worker.leases.extract(held).mapped()), worker);
       continue;
     }

@@ -35,6 +35,8 @@ void run_best(const CommonFlags& common, const Source& source, CacheMode cache, 
 void run_watch(const CommonFlags& common, int64_t job);
 void run_cancel(const CommonFlags& common, int64_t job);
 void run_report(const CommonFlags& common, int64_t job, const std::string& file);
+/// The latest with a trial of the source's one task. Throws kNotFound if there is none.
+int64_t latest_job_of(const CommonFlags& common, const Source& source);
 void run_jobs(const CommonFlags& common);
 void run_workers(const CommonFlags& common);
 void run_devices(const CommonFlags& common);
@@ -43,7 +45,7 @@ struct RecordFlags {
   int64_t id = 0;
   std::string reason;
 };
-/// `change` is kPin, kUnpin or kRevoke.
+/// `change` is any but kReportFailure.
 void run_record_change(const CommonFlags& common, RecordChange change, const RecordFlags& flags);
 
 struct TrialsFlags {
@@ -53,8 +55,11 @@ struct TrialsFlags {
   std::string template_name;
   int64_t limit = 1000;
   bool csv = false;
+  bool t4 = false;
 };
 void run_trials(const CommonFlags& common, const TrialsFlags& flags);
+/// Throws kBadInput unless it has one task.
+std::string only_workload_of(const CommonFlags& common, const Source& source);
 
 struct ExplainFlags {
   std::optional<std::string> node;
@@ -62,6 +67,7 @@ struct ExplainFlags {
   CacheMode cache = CacheMode::kWarm;
   bool source = false;
   bool rerun = false;
+  bool allow_authored_kernels = false;
 };
 void run_explain_tasks(const CommonFlags& common, const Source& source, const ExplainFlags& flags);
 void run_explain_trial(const CommonFlags& common, int64_t id, const ExplainFlags& flags);

@@ -83,13 +83,16 @@ struct TrainingSet {
       best_us = std::min(best_us, example.latency_us.value_or(best_us));
     }
     features.begin_workload(history.workload, history.device);
+    const size_t before = relevance.size();
     for (const auto& [candidate, latency_us] : history.examples) {
+      if (!candidate.family->predicts_time()) continue;
       features.add(candidate,
                    candidate.family->estimate(history.workload, history.device, candidate.config));
       const double log_ratio = latency_us ? std::log(*latency_us / best_us) : kWorstLogRatio;
       relevance.push_back(std::max(kWorstLogRatio - static_cast<float>(log_ratio), 0.0F));
     }
-    group_sizes.push_back(history.examples.size());
+    if (relevance.size() == before) return;
+    group_sizes.push_back(relevance.size() - before);
     group_weights.push_back(weight);
   }
 };

@@ -3,22 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 namespace hone::tuner {
 namespace {
 
-// Variances of the parts of a prediction's error, in squared log time.
-constexpr float kOffsetVariance = 1;        // Shared by all configs.
-constexpr float kSlopeVariance = 0.02F;     // Along the analytic estimate.
-constexpr float kFamilyVariance = 0.01F;    // Shared by a family.
-constexpr float kShapeVariance = 0.01F;     // Shared by like launch shapes, across families.
-constexpr float kKnobVariance = 0.01F;      // Each knob's own effect, summed.
-constexpr float kTogetherVariance = 0.01F;  // What knobs do together.
-constexpr float kNoiseVariance = 0.0004F;
-
-constexpr float kShapeDecay = 0.25F;
-constexpr float kKnobDecay = 0.5F;
-/// The variances above count as this many trials when their scale is fitted.
+/// The covariance counts as this many trials when its scale is fitted.
 constexpr float kScalePriorTrials = 8;
 /// The rows are most of a search's memory, so they grow by this and do not double.
 constexpr size_t kRowGrowth = 256;
@@ -38,61 +28,26 @@ void add_scaled(std::vector<float>& sum, float factor, const std::vector<float>&
   for (; i < size; ++i) target[i] += factor * source[i];
 }
 
-float log_of(double figure) { return static_cast<float>(std::log(std::max(figure, 1.0))); }
-
 }  // namespace
 
-GaussianProcess::GaussianProcess(const SearchSpace& space)
-    : space_(space),
-      least_estimate_us_(std::numeric_limits<double>::infinity()),
-      slots_(space.size(), -1) {
-  for (Point point = 0; point < space.size(); ++point) {
-    least_estimate_us_ = std::min(least_estimate_us_, space.estimate(point).latency_us);
-  }
-}
-
-GaussianProcess::Place GaussianProcess::place_of(Point point) const {
-  const Estimate& estimate = space_.estimate(point);
-  Place place{.family = space_.family_of(point),
-              .estimate = std::min(log_of(estimate.latency_us / least_estimate_us_), 1.5F),
-              .shape = {log_of(estimate.tile_m), log_of(estimate.tile_n), log_of(estimate.blocks),
-                        log_of(estimate.split), log_of(estimate.threads), log_of(estimate.steps),
-                        log_of(estimate.stages), log_of(estimate.resident_blocks)}};
-  const std::vector<Knob>& knobs = space_.families()[place.family].knobs;
-  const Levels levels = space_.levels(point);
-  for (size_t i = 0; i < levels.size(); ++i) {
-    const auto last = static_cast<float>(knobs[i].values.size() - 1);
-    if (last > 0) place.knobs.push_back(static_cast<float>(levels[i]) / last);
-  }
-  return place;
-}
-
-float GaussianProcess::covariance(const Place& a, const Place& b) {
-  float shape_distance = 0;
-  for (size_t i = 0; i < a.shape.size(); ++i) shape_distance += std::abs(a.shape[i] - b.shape[i]);
-  const float shared = kOffsetVariance + kSlopeVariance * a.estimate * b.estimate +
-                       kShapeVariance * std::exp(-kShapeDecay * shape_distance);
-  if (a.family != b.family) return shared;
-
-  float knob_distance = 0;  // Each knob adds 0 when equal, and up to 1.
-  for (size_t i = 0; i < a.knobs.size(); ++i) {
-    const float apart = std::abs(a.knobs[i] - b.knobs[i]);
-    knob_distance += apart == 0 ? 0 : 0.3F + 0.7F * apart;
-  }
-  const auto count = static_cast<float>(std::max<size_t>(a.knobs.size(), 1));
-  return shared + kFamilyVariance + kKnobVariance * (1 - knob_distance / count) +
-         kTogetherVariance * std::exp(-kKnobDecay * knob_distance);
+float expected_improvement(float mean, float deviation) {
+  const float z = -mean / deviation;
+  const float below = 0.5F * std::erfc(-z / std::numbers::sqrt2_v<float>);
+  const float density = std::exp(-0.5F * z * z) / std::sqrt(2 * std::numbers::pi_v<float>);
+  return deviation * (z * below + density);
 }
 
 void GaussianProcess::track(Point point) {
+  if (point >= std::ssize(slots_)) slots_.resize(point + 1, -1);
   if (slots_[point] >= 0) return;
   slots_[point] = static_cast<int>(tracked_.size());
   tracked_.push_back(point);
-  const Place& place = places_.emplace_back(place_of(point));
-  float variance = covariance(place, place);
+  const int own = slots_[point];
+  covariance_->add(point);
+  float variance = (*covariance_)(own, own);
   for (size_t i = 0; i < observed_.size(); ++i) {
     const int slot = slots_[observed_[i]];
-    float value = covariance(places_[slot], place);
+    float value = (*covariance_)(slot, own);
     for (size_t j = 0; j < i; ++j) value -= basis_[j][slot] * basis_[j].back();
     value /= diagonal_[i];
     if (basis_[i].size() == basis_[i].capacity()) basis_[i].reserve(tracked_.size() + kRowGrowth);
@@ -106,9 +61,9 @@ void GaussianProcess::observe(Point point) {
   track(point);
   const int slot = slots_[point];
   std::vector<float> row(tracked_.size());
-  for (size_t i = 0; i < row.size(); ++i) row[i] = covariance(places_[slot], places_[i]);
+  for (size_t i = 0; i < row.size(); ++i) row[i] = (*covariance_)(slot, i);
   for (const std::vector<float>& earlier : basis_) add_scaled(row, -earlier[slot], earlier);
-  const float pivot = std::sqrt(std::max(variances_[slot], 0.0F) + kNoiseVariance);
+  const float pivot = std::sqrt(std::max(variances_[slot], 0.0F) + covariance_->noise());
   for (size_t i = 0; i < row.size(); ++i) {
     row[i] /= pivot;
     variances_[i] -= row[i] * row[i];
@@ -133,7 +88,8 @@ GaussianProcess::Posterior GaussianProcess::posterior(
   }
   const float scale = squares / count;
   for (size_t i = 0; i < tracked_.size(); ++i) {
-    posterior.deviation[i] = std::sqrt(scale * (std::max(variances_[i], 0.0F) + kNoiseVariance));
+    posterior.deviation[i] =
+        std::sqrt(scale * (std::max(variances_[i], 0.0F) + covariance_->noise()));
   }
   return posterior;
 }

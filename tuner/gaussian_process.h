@@ -1,10 +1,10 @@
-// A Gaussian process over the configs of one space, for the error of a cost model's predictions.
+// A Gaussian process over the configs of one space.
 //
 // Knowing where trials were started is enough to shrink the variance, so a trial that has no result
 // yet already keeps further proposals away from itself.
 #pragma once
 
-#include <array>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -13,9 +13,24 @@
 
 namespace hone::tuner {
 
+class Covariance {
+ public:
+  virtual ~Covariance() = default;
+
+  /// Points go by the order in which they were added.
+  virtual void add(Point point) = 0;
+  virtual float operator()(size_t a, size_t b) const = 0;
+  /// The variance of one measurement.
+  virtual float noise() const = 0;
+};
+
+/// How far below 0 a normal value is expected to be, counting none above.
+float expected_improvement(float mean, float deviation);
+
 class GaussianProcess {
  public:
-  explicit GaussianProcess(const SearchSpace& space);
+  explicit GaussianProcess(std::unique_ptr<Covariance> covariance)
+      : covariance_(std::move(covariance)) {}
 
   /// Keeps a posterior for this point from now on.
   void track(Point point);
@@ -34,23 +49,10 @@ class GaussianProcess {
   Posterior posterior(std::span<const std::optional<float>> values) const;
 
  private:
-  /// Where a config lies, as the covariance sees it.
-  struct Place {
-    int family = 0;
-    float estimate = 0;          ///< Log of the analytic time over the space's least.
-    std::array<float, 8> shape;  ///< Logs of figures that mean the same in every family.
-    std::vector<float> knobs;    ///< From 0 to 1.
-  };
-
-  Place place_of(Point point) const;
-  static float covariance(const Place& a, const Place& b);
-
-  const SearchSpace& space_;
-  double least_estimate_us_;
+  std::unique_ptr<Covariance> covariance_;
   std::vector<Point> tracked_;
   std::vector<Point> observed_;
   std::vector<int> slots_;  ///< For each point, its index in tracked_, or -1.
-  std::vector<Place> places_;
   std::vector<float> variances_;
   // With L the Cholesky factor of the observed points' covariance: L's diagonal, and for each
   // observed point a row of L^-1 K(observed, tracked). The rest of L is among those rows.

@@ -1,8 +1,8 @@
 #include "tuner/guided_strategy.h"
+#include "tuner/estimate_covariance.h"
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 
 namespace hone::tuner {
@@ -23,13 +23,6 @@ constexpr float kJitter = 0.01F;
 
 /// How slow a slow config is matters little, and would swamp the differences among fast ones.
 float flatten(float log_ratio) { return std::log1p(log_ratio); }
-
-float expected_improvement(float mean, float deviation) {
-  const float z = -mean / deviation;
-  const float below = 0.5F * std::erfc(-z / std::numbers::sqrt2_v<float>);
-  const float density = std::exp(-0.5F * z * z) / std::sqrt(2 * std::numbers::pi_v<float>);
-  return deviation * (z * below + density);
-}
 
 }  // namespace
 
@@ -53,18 +46,23 @@ void GuidedStrategy::use_predictions(std::span<const float> log_latencies) {
   has_new_predictions_ = true;
 }
 
+std::vector<Point> GuidedStrategy::leaders(const TrialLog& log, int count) const {
+  return log.leaders(count, [&](Point point) { return space_.has_estimate(point); });
+}
+
 void GuidedStrategy::restart(const TrialLog& log) {
-  process_ = std::make_unique<GaussianProcess>(space_);
+  process_ = std::make_unique<GaussianProcess>(std::make_unique<EstimateCovariance>(space_));
   has_new_predictions_ = true;
   if (log.started().size() < kMostObserved) return;
-  for (const Point leader : log.leaders(kObservedAfterRestart)) process_->observe(leader);
+  for (const Point leader : leaders(log, kObservedAfterRestart)) process_->observe(leader);
   seen_ = log.started().size();
 }
 
 void GuidedStrategy::track_top_k(const TrialLog& log) {
   std::vector<Point> ranking(space_.size());
   std::iota(ranking.begin(), ranking.end(), 0);
-  std::erase_if(ranking, [&](Point point) { return log.is_started(point); });
+  std::erase_if(ranking,
+                [&](Point point) { return log.is_started(point) || !space_.has_estimate(point); });
   std::ranges::stable_sort(ranking, {}, [&](Point point) { return predicted_[point]; });
   std::vector<int> taken(space_.families().size());
   for (int rank = 0; rank < std::ssize(ranking); ++rank) {
@@ -79,11 +77,14 @@ void GuidedStrategy::catch_up(const TrialLog& log) {
     restart(log);
   }
   if (std::exchange(has_new_predictions_, false)) track_top_k(log);
-  for (; seen_ < started.size(); ++seen_) process_->observe(started[seen_]);
+  for (; seen_ < started.size(); ++seen_) {
+    if (space_.has_estimate(started[seen_])) process_->observe(started[seen_]);
+  }
 }
 
 std::vector<std::optional<float>> GuidedStrategy::prediction_errors(const TrialLog& log) const {
-  const double best_us = log.best_us().value_or(0);
+  const std::vector<Point> best = leaders(log, 1);
+  const double best_us = best.empty() ? 0 : log.latency_us(best.front()).value_or(0);
   std::vector<std::optional<float>> errors;
   for (const Point point : process_->observed()) {
     std::optional<float>& error = errors.emplace_back();
@@ -124,7 +125,7 @@ std::optional<Point> GuidedStrategy::most_promising(const TrialLog& log,
 Point GuidedStrategy::propose(const TrialLog& log) {
   catch_up(log);
   std::vector<Point> mutants;
-  for (const Point leader : log.leaders(kMutatedLeaders)) {
+  for (const Point leader : leaders(log, kMutatedLeaders)) {
     for (const Point mutant : space_.neighbours(leader)) {
       if (!log.is_started(mutant)) mutants.push_back(mutant);
     }

@@ -19,6 +19,8 @@ class GuidedStrategy : public Strategy {
   void use_predictions(std::span<const float> log_latencies) override;
 
  private:
+  /// It leaves the families that have no estimate to others.
+  std::vector<Point> leaders(const TrialLog& log, int count) const;
   void restart(const TrialLog& log);
   void track_top_k(const TrialLog& log);
   void catch_up(const TrialLog& log);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <random>
 #include <utility>
 
 namespace hone::tuner {
@@ -52,6 +53,8 @@ SearchSpace::SearchSpace(Workload workload, Device device,
   for (const Template* source : templates) {
     visit_legal_configs(*source, workload_, device_,
                         [&](const Config& config) { add(*source, config); });
+    if (const std::optional<int> family = find_family(source->name()))
+      families_[*family].is_sampled = is_too_many_to_list(*source, families_[*family].knobs);
   }
   entries_.shrink_to_fit();
 }
@@ -89,14 +92,22 @@ Levels SearchSpace::levels(Point point) const {
 }
 
 Candidate SearchSpace::candidate(Point point) const {
-  const Family& family = families_[family_of(point)];
-  const Levels chosen = levels(point);
-  Candidate candidate{family.source};
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    candidate.config.emplace(family.knobs[i].name, family.knobs[i].values[chosen[i]]);
-  }
-  return candidate;
+  return {families_[family_of(point)].source, config_at(family_of(point), levels(point))};
 }
+
+Config SearchSpace::config_at(int family, const Levels& levels) const {
+  const std::vector<Knob>& knobs = families_[family].knobs;
+  Config config;
+  for (size_t i = 0; i < levels.size(); ++i)
+    config.emplace(knobs[i].name, knobs[i].values[levels[i]]);
+  return config;
+}
+
+bool SearchSpace::lacks_estimates() const {
+  return !std::ranges::all_of(families_, &Template::predicts_time, &Family::source);
+}
+
+bool SearchSpace::is_sampled() const { return std::ranges::any_of(families_, &Family::is_sampled); }
 
 std::optional<int> SearchSpace::find_family(std::string_view name) const {
   for (int i = 0; i < std::ssize(families_); ++i) {
@@ -152,6 +163,52 @@ std::vector<Point> SearchSpace::neighbours(Point point) const {
     }
   }
   return neighbours;
+}
+
+std::vector<Levels> SearchSpace::variants(Point point) const {
+  constexpr int kReach = 16, kJointMoves = 300;
+  const std::vector<Knob>& knobs = families_[family_of(point)].knobs;
+  const Levels own = levels(point);
+  const auto last_level = [&](size_t knob) {
+    return static_cast<int>(knobs[knob].values.size()) - 1;
+  };
+  std::vector<Levels> found;
+  for (size_t knob = 0; knob < own.size(); ++knob) {
+    for (int level = std::max(own[knob] - kReach, 0);
+         level <= std::min(own[knob] + kReach, last_level(knob)); ++level) {
+      found.emplace_back(own)[knob] = level;
+    }
+  }
+  // Under a rule that ties knobs together, no knob may be able to move alone.
+  std::mt19937 random(point);
+  for (int move = 0; move < kJointMoves && !own.empty(); ++move) {
+    Levels& changed = found.emplace_back(own);
+    for (int turn = move % 3 == 0 ? 3 : 2; turn > 0; --turn) {
+      const size_t knob = random() % own.size();
+      const int step = 1 + static_cast<int>(random() % 2 * (random() % 3));
+      changed[knob] =
+          std::clamp(own[knob] + (random() % 2 == 0 ? step : -step), 0, last_level(knob));
+    }
+  }
+  return found;
+}
+
+void SearchSpace::add_variants(Point point) {
+  const int family = family_of(point);
+  if (!families_[family].is_sampled) return;
+  const Template& source = *families_[family].source;
+  for (const Levels& variant : variants(point)) {
+    if (find(family, variant)) continue;
+    const Config config = config_at(family, variant);
+    if (!source.check(workload_, device_, config)) add(source, config);
+  }
+}
+
+void SearchSpace::admit(std::string_view template_name, const Config& config) {
+  const std::optional<int> family = find_family(template_name);
+  if (!family || !families_[*family].is_sampled) return;
+  const Template& source = *families_[*family].source;
+  if (!why_illegal(source, workload_, device_, config)) add(source, config);
 }
 
 }  // namespace hone::tuner

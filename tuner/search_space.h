@@ -1,5 +1,6 @@
-// The legal configs of one workload on one device, across templates. It never changes once built,
-// so any thread may read it.
+// The legal configs of one workload on one device, across templates. One that is shared never
+// changes, so any thread may read it. Of a family with too many configs it holds a sample, which a
+// search adds to in a copy of its own.
 #pragma once
 
 #include <memory>
@@ -23,6 +24,7 @@ class SearchSpace {
   struct Family {
     const Template* source = nullptr;
     std::vector<Knob> knobs;
+    bool is_sampled = false;
     std::unordered_map<int64_t, Point> points;  ///< By their levels, as one mixed-radix number.
   };
 
@@ -38,6 +40,12 @@ class SearchSpace {
 
   int family_of(Point point) const { return entries_[point].family; }
   const Estimate& estimate(Point point) const { return entries_[point].estimate; }
+  bool has_estimate(Point point) const {
+    return families_[family_of(point)].source->predicts_time();
+  }
+  /// Whether any family lacks them.
+  bool lacks_estimates() const;
+  bool is_sampled() const;
   Levels levels(Point point) const;
   Candidate candidate(Point point) const;
 
@@ -47,6 +55,13 @@ class SearchSpace {
   std::optional<Point> nearest(std::string_view template_name, const Config& config) const;
   /// The configs that differ in one knob.
   std::vector<Point> neighbours(Point point) const;
+  /// Levels that differ from the point's in up to three knobs, legal or not, and the same each
+  /// time.
+  std::vector<Levels> variants(Point point) const;
+
+  /// These two add legal configs to a family that is sampled.
+  void add_variants(Point point);
+  void admit(std::string_view template_name, const Config& config);
 
  private:
   struct Entry {
@@ -57,6 +72,7 @@ class SearchSpace {
 
   std::optional<int> find_family(std::string_view name) const;
   void add(const Template& source, const Config& config);
+  Config config_at(int family, const Levels& levels) const;
 
   Workload workload_;
   Device device_;

@@ -5,6 +5,7 @@
 
 #include "common/enum_names.h"
 #include "tuner/guided_strategy.h"
+#include "tuner/knob_strategy.h"
 
 namespace hone::tuner {
 namespace {
@@ -24,16 +25,16 @@ class GridStrategy : public Strategy {
 
 class RandomStrategy : public Strategy {
  public:
-  RandomStrategy(const SearchSpace& space, uint64_t seed) : size_(space.size()), rng_(seed) {}
+  RandomStrategy(const SearchSpace& space, uint64_t seed) : space_(space), rng_(seed) {}
 
   Point propose(const TrialLog& log) override {
-    Point point = rng_.below(size_);
-    while (log.is_started(point)) point = rng_.below(size_);
+    Point point = rng_.below(space_.size());
+    while (log.is_started(point)) point = rng_.below(space_.size());
     return point;
   }
 
  private:
-  int size_;
+  const SearchSpace& space_;
   Rng rng_;
 };
 
@@ -82,6 +83,47 @@ class GeneticStrategy : public Strategy {
   RandomStrategy random_;
 };
 
+/// Takes turns between the families that have estimates, together, and each one that has none.
+class TakingTurns : public Strategy {
+ public:
+  TakingTurns(const SearchSpace& space, uint64_t seed) : space_(space) {
+    int guided = -1;
+    for (const SearchSpace::Family& family : space.families()) {
+      const auto next = static_cast<int>(parts_.size());
+      if (!family.source->predicts_time()) {
+        parts_.push_back(
+            std::make_unique<KnobStrategy>(space, part_of_family_.size(), seed + next));
+      } else if (guided < 0) {
+        guided = next;
+        parts_.push_back(std::make_unique<GuidedStrategy>(space, seed));
+      }
+      part_of_family_.push_back(family.source->predicts_time() ? guided : next);
+    }
+  }
+
+  Point propose(const TrialLog& log) override {
+    std::vector<size_t> left(parts_.size());
+    for (size_t family = 0; family < part_of_family_.size(); ++family) {
+      left[part_of_family_[family]] += space_.families()[family].points.size();
+    }
+    for (const Point point : log.started()) --left[part_of_family_[space_.family_of(point)]];
+    do {
+      turn_ = (turn_ + 1) % parts_.size();
+    } while (left[turn_] == 0);
+    return parts_[turn_]->propose(log);
+  }
+
+  void use_predictions(std::span<const float> log_latencies) override {
+    for (const std::unique_ptr<Strategy>& part : parts_) part->use_predictions(log_latencies);
+  }
+
+ private:
+  const SearchSpace& space_;
+  std::vector<std::unique_ptr<Strategy>> parts_;
+  std::vector<int> part_of_family_;
+  size_t turn_ = 0;
+};
+
 }  // namespace
 
 std::string_view to_text(StrategyKind kind) { return kStrategyNames.at(static_cast<size_t>(kind)); }
@@ -102,6 +144,7 @@ std::unique_ptr<Strategy> make_strategy(StrategyKind kind, const SearchSpace& sp
     case StrategyKind::kXgb:
       break;
   }
+  if (space.lacks_estimates()) return std::make_unique<TakingTurns>(space, seed);
   return std::make_unique<GuidedStrategy>(space, seed);
 }
 

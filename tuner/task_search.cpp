@@ -11,6 +11,9 @@ namespace {
 constexpr double kLeastGain = 0.01;
 /// A search that has nothing valid gives up after so many failures.
 constexpr int kMostFailures = 16;
+/// So do those of an author, whose rules may let through much that does not compile or launch.
+constexpr int kMostFailuresOfAuthor = 32;
+constexpr int kLeadersGrownAround = 3;
 constexpr double kNearRoofline = 1.05;
 /// A family whose least estimate is further than this from the fallback's gets no initial trial.
 constexpr double kCutoffRatio = 1.6;
@@ -27,6 +30,14 @@ std::vector<Point> best_of_each_family(const SearchSpace& space) {
     if (best < 0 || estimate_us(point) < estimate_us(best)) best = point;
   }
   std::erase(bests, -1);
+  // With no estimate, the middle of each knob is the likeliest to be sane.
+  for (Point& best : bests) {
+    if (space.has_estimate(best)) continue;
+    const SearchSpace::Family& family = space.families()[space.family_of(best)];
+    Config middle;
+    for (const Knob& knob : family.knobs) middle[knob.name] = knob.values[knob.values.size() / 2];
+    best = space.nearest(family.source->name(), middle).value_or(best);
+  }
   std::ranges::stable_sort(bests, {}, estimate_us);
   return bests;
 }
@@ -50,7 +61,8 @@ std::string_view to_text(Stop stop) {
 }
 
 TaskSearch::TaskSearch(SharedSpace space, const SearchOptions& options, const WarmStart& warm_start)
-    : space_(std::move(space)),
+    : grown_(space->is_sampled() ? std::make_shared<SearchSpace>(*space) : nullptr),
+      space_(grown_ ? grown_ : std::move(space)),
       options_(options),
       warm_start_(warm_start),
       log_(space_->size()),
@@ -68,7 +80,8 @@ void TaskSearch::plan_initial_points() {
   if (is_blind(options_.strategy) || warm_start_.trusted) return;
   const double cutoff_us = kCutoffRatio * space_->estimate(bests.front()).latency_us;
   for (const Point best : bests) {
-    if (space_->estimate(best).latency_us <= cutoff_us) initial_points_.push_back(best);
+    if (space_->estimate(best).latency_us <= cutoff_us || !space_->has_estimate(best))
+      initial_points_.push_back(best);
   }
 }
 
@@ -95,9 +108,25 @@ bool TaskSearch::start(Point point) {
   return true;
 }
 
+std::optional<Point> TaskSearch::admit(std::string_view template_name, const Config& config) {
+  if (grown_) grown_->admit(template_name, config);
+  log_.resize(space_->size());
+  return space_->find(template_name, config);
+}
+
+void TaskSearch::record(Point point, const TrialResult& result) {
+  log_.note_report(point, report_of(result));
+  record(point, latency_of(result));
+}
+
 void TaskSearch::record(Point point, Latency latency_us) {
   const Latency best_before_us = log_.best_us();
   log_.finish(point, latency_us);
+  if (grown_ && !is_blind(options_.strategy) &&
+      std::ranges::count(log_.leaders(kLeadersGrownAround), point) != 0) {
+    grown_->add_variants(point);
+    log_.resize(space_->size());
+  }
   ++trials_without_gain_;
   const Latency best_us = log_.best_us();
   const bool lost_leader = best_before_us && (!best_us || *best_us > *best_before_us);
@@ -124,7 +153,8 @@ int TaskSearch::patience() const {
 
 std::optional<Stop> TaskSearch::reason_to_stop(int trials, int trials_without_gain) const {
   const Latency best_us = log_.best_us();
-  if (!best_us && trials >= std::min(kMostFailures, space_->size())) return Stop::kNothingValid;
+  const int most_failures = space_->lacks_estimates() ? kMostFailuresOfAuthor : kMostFailures;
+  if (!best_us && trials >= std::min(most_failures, space_->size())) return Stop::kNothingValid;
   if (trials >= space_->size()) return Stop::kExhausted;
   if (best_us && options_.patience > 0 && !has_initial_points_left()) {
     if (trials_without_gain >= patience()) return Stop::kPlateau;
@@ -158,7 +188,7 @@ int TaskSearch::trials_left() const {
 History TaskSearch::history() const {
   History history{space_->workload(), space_->device()};
   for (const Point point : log_.started()) {
-    if (!log_.is_finished(point)) continue;
+    if (!log_.is_finished(point) || !space_->has_estimate(point)) continue;
     history.examples.push_back({space_->candidate(point), log_.latency_us(point)});
   }
   return history;

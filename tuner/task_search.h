@@ -34,8 +34,11 @@ class TaskSearch {
   /// Takes the point as proposed. False if it has been already.
   bool start(Point point);
 
+  /// The point of a config from anywhere, if it is legal.
+  std::optional<Point> admit(std::string_view template_name, const Config& config);
   /// For a proposal, a stored trial, or a finalist that has now failed.
   void record(Point point, Latency latency_us);
+  void record(Point point, const TrialResult& result);
   /// Forgets how long there has been no gain.
   void renew_patience() { trials_without_gain_ = 0; }
   void use_predictions(std::span<const float> log_latencies);
@@ -48,6 +51,7 @@ class TaskSearch {
   /// If there is no further gain.
   int trials_left() const;
 
+  /// Of the families that the cost model learns from.
   History history() const;
 
  private:
@@ -55,6 +59,7 @@ class TaskSearch {
   int patience() const;
   std::optional<Stop> reason_to_stop(int trials, int trials_without_gain) const;
 
+  std::shared_ptr<SearchSpace> grown_;  ///< Its own copy of a space that is sampled.
   SharedSpace space_;
   SearchOptions options_;
   WarmStart warm_start_;

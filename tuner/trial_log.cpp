@@ -19,11 +19,11 @@ Latency TrialLog::best_us() const {
   return ranking_.empty() ? std::nullopt : Latency(ranking_.begin()->first);
 }
 
-std::vector<Point> TrialLog::leaders(int count) const {
+std::vector<Point> TrialLog::leaders(int count, const std::function<bool(Point)>& counts) const {
   std::vector<Point> leaders;
   for (const auto& [latency, point] : ranking_) {
     if (std::ssize(leaders) == count) break;
-    leaders.push_back(point);
+    if (!counts || counts(point)) leaders.push_back(point);
   }
   return leaders;
 }

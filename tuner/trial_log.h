@@ -1,6 +1,7 @@
 // What has been tried in one search space.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <utility>
@@ -18,11 +19,23 @@ inline Latency latency_of(const TrialResult& result) {
   return result.outcome == Outcome::kOk ? Latency(result.latency_us) : std::nullopt;
 }
 
+/// Of one kernel. All zeros if it is not known.
+struct CompilerReport {
+  int registers = 0, local_bytes = 0, shared_bytes = 0;
+};
+
+inline CompilerReport report_of(const TrialResult& result) {
+  return {result.registers, result.local_bytes, result.shared_bytes};
+}
+
 class TrialLog {
  public:
   explicit TrialLog(int size) : entries_(size) {}
 
+  /// For a space that has grown.
+  void resize(int size) { entries_.resize(size); }
   void start(Point point);
+  void note_report(Point point, const CompilerReport& report) { entries_[point].report = report; }
   /// Starts the point if need be. A later result replaces an earlier one.
   void finish(Point point, Latency latency_us);
 
@@ -30,6 +43,7 @@ class TrialLog {
   bool is_finished(Point point) const { return entries_[point].finished; }
   Latency latency_us(Point point) const { return entries_[point].latency_us; }
 
+  const CompilerReport& report(Point point) const { return entries_[point].report; }
   /// In the order of their starts.
   const std::vector<Point>& started() const { return started_; }
   int finished() const { return finished_; }
@@ -38,13 +52,14 @@ class TrialLog {
 
   Latency best_us() const;
   /// The fastest `count` that were valid, fastest first.
-  std::vector<Point> leaders(int count) const;
+  std::vector<Point> leaders(int count, const std::function<bool(Point)>& counts = {}) const;
 
  private:
   struct Entry {
     bool started = false;
     bool finished = false;
     Latency latency_us;
+    CompilerReport report;
   };
 
   std::vector<Entry> entries_;

@@ -2,7 +2,7 @@ set(left_out "^daemon/")
 if(NOT HONE_HAS_CUDA)
   string(APPEND left_out "|/cuda/")
 endif()
-hone_library(worker PUBLIC hone_catalogue hone_compiler PRIVATE spdlog::spdlog
+hone_library(worker PUBLIC hone_authored hone_compiler PRIVATE spdlog::spdlog
   EXCLUDE ${left_out})
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set(messages ${generated}/worker/runner/runner.pb)
@@ -17,7 +17,8 @@ target_link_libraries(hone_runner_messages PUBLIC hone_messages)
 target_link_libraries(hone_worker PRIVATE hone_runner_messages)
 hone_embed(hone_worker harness_source kernels/inspection.h kernels/entries.cuh)
 # The CPU's harness is too slow to test with unless it is optimised.
-set_source_files_properties(harness/cpu_rig.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(harness/cpu_rig.cpp harness/host_answers.cpp
+  PROPERTIES COMPILE_OPTIONS -O2)
 
 hone_program(hone-runner SOURCES runner/main.cpp LINK hone_worker hone_builtin)
 

@@ -73,6 +73,7 @@ class Pipeline::Parts {
 
   Ticket submit(TrialSetting setting, Callbacks callbacks,
                 const std::function<void(const SubmissionPtr&)>& start) {
+    setting.workload = authored::with_reference(setting.workload, setting.kernels);
     if (setting.device >= lanes_.size()) bad_input("the pipeline has no device {}", setting.device);
     std::unique_lock lock(mutex_);
     const Ticket ticket = ++last_ticket_;
@@ -266,7 +267,8 @@ Ticket Pipeline::submit_trial(TrialSetting setting, std::string template_name, C
             submission, Urgency::kSearch,
             [submission, &known = catalogue(), device = parts_->device_of(submission),
              name = std::move(template_name), knobs = std::move(config)] {
-              return prepare_trial(known, submission->setting().workload, device, name, knobs);
+              return prepare_trial(authored::with_kernels(known, submission->setting().kernels),
+                                   submission->setting().workload, device, name, knobs);
             });
       });
 }

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "authored/kernel.h"
 #include "catalogue/catalogue.h"
 #include "runtime/discovery.h"
 #include "worker/counters.h"
@@ -32,7 +33,8 @@ struct PipelineOptions {
   std::filesystem::path runner_program;  ///< Empty for hone-runner beside this executable.
   /// A command that each device's runner is started under, such as compute-sanitizer.
   std::vector<std::string> runner_wrapper;
-  bool dependent_launch = true;  ///< For the recipes that allow it.
+  bool dependent_launch = true;         ///< For the recipes that allow it.
+  bool allow_authored_kernels = false;  ///< Whether a daemon takes them from its server.
 };
 
 /// $XDG_CACHE_HOME/hone/kernels, else the same under ~/.cache; empty if there is no home.
@@ -45,6 +47,7 @@ struct TrialSetting {
   TimingOptions timing;
   /// The best time known elsewhere, or 0. Slower candidates are validated, but timed briefly.
   double leader_us = 0;
+  std::vector<authored::SharedKernel> kernels;  ///< Templates beside the catalogue's.
 };
 
 struct Measurement {

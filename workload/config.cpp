@@ -30,7 +30,7 @@ Config parse_config(std::string_view text) {
     }
     // Stored configs are in order.
     const size_t before = config.size();
-    config.emplace_hint(config.end(), lower_case(name), *value);
+    config.emplace_hint(config.end(), std::string(name), *value);
     if (config.size() == before) bad_input("the config gives {} twice", clean_text(name, 60));
   }
   return config;

@@ -14,6 +14,7 @@ namespace hone {
 
 class FieldWriter;
 class Workload;
+struct HostReference;
 struct Reference;
 struct TestCases;
 
@@ -51,6 +52,8 @@ class Operator {
 
   virtual TestCases test_cases() const = 0;
   virtual Reference reference() const = 0;
+  /// Unless it is null, it takes the place of that one.
+  virtual const HostReference* host_reference() const { return nullptr; }
 
   /// The sizes that the cost model learns from, beside FLOPs and bytes.
   using Features = std::array<int64_t, 8>;

@@ -76,9 +76,11 @@ Workload Operators::parse(std::string_view text) const {
   if (text.size() > kMaxTextBytes) {
     bad_input("the workload text has {} bytes; the limit is {}", text.size(), kMaxTextBytes);
   }
-  const std::string tight = tighten(lower_case(text));
+  std::string tight = tighten(text);
+  const auto type =
+      std::ranges::find(types, lower_case(tight.substr(0, tight.find(' '))), &OperatorType::name);
+  if (type == types.end() || !type->keeps_case) tight = lower_case(tight);
   const auto words = split(tight, " ");
-  const auto type = std::ranges::find(types, words[0], &OperatorType::name);
   if (type == types.end()) {
     std::vector<std::string_view> names;
     for (const OperatorType& each : types) names.emplace_back(each.name);

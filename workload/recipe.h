@@ -49,6 +49,13 @@ struct SizeRule {
   bool operator==(const SizeRule&) const = default;
 };
 
+struct SymbolCopy {
+  std::string symbol;
+  Buffer buffer{};
+  int64_t bytes = 0;
+  bool operator==(const SymbolCopy&) const = default;
+};
+
 struct Kernel {
   std::string entry;
   std::array<int64_t, 3> grid{1, 1, 1};
@@ -58,6 +65,7 @@ struct Kernel {
   std::vector<Argument> arguments;
   bool dependent_launch = false;
   std::vector<SizeRule> rules;
+  std::vector<SymbolCopy> symbols;
   bool operator==(const Kernel&) const = default;
 };
 

@@ -4,7 +4,7 @@
 
 namespace hone {
 
-static_assert(static_cast<int>(portable::Type::kI32) == static_cast<int>(ElementType::kI32));
+static_assert(static_cast<int>(portable::Type::kF64) == static_cast<int>(ElementType::kF64));
 static_assert(std::extent_v<decltype(portable::Buffers::at)> == kMaxBuffers);
 
 portable::Tensor describe_tensor(const Parameter& parameter, uint64_t address) {

@@ -24,6 +24,7 @@ enum class ParameterRole {
   kConstant,  ///< Stays as it is from packing on, so a kernel may read it early.
   kOutput,
   kWorkspace,
+  kInOut,  ///< An output that starts with values of the caller's.
 };
 
 struct Parameter {
@@ -43,9 +44,8 @@ struct Parameter {
   int64_t elements() const;
   /// From its first element to its last, gaps included.
   int64_t bytes() const;
-  bool is_written() const {
-    return role == ParameterRole::kOutput || role == ParameterRole::kWorkspace;
-  }
+  bool is_output() const { return role == ParameterRole::kOutput || role == ParameterRole::kInOut; }
+  bool is_written() const { return is_output() || role == ParameterRole::kWorkspace; }
   bool operator==(const Parameter&) const = default;
 
   static std::vector<int64_t> contiguous_strides(const std::vector<int64_t>& shape);

@@ -47,6 +47,8 @@ struct Bounds {
   bool counts_steps = false;  ///< For 8-bit outputs: instead, few may be off at all.
   /// The elements, not counting gaps, to which a recipe that spreads_nan may do so.
   int64_t spread_begin = 0, spread_end = 0;
+  /// With a host reference: `absolute` is a share of the usual size of the right answers.
+  bool scales_with_reference = false;
 
   /// For arithmetic whose error is `noise` times `least_size`, the usual size of what it computes.
   static Bounds of_floats(ElementType type, double noise, double least_size);

@@ -43,6 +43,7 @@ struct TrialResult {
   double compile_ms = 0;  ///< 0 when the binary came from the cache.
   int registers = 0;      ///< For a thread of the largest kernel; 0 if unknown.
   int local_bytes = 0;    ///< Likewise: stack and spills.
+  int shared_bytes = 0;   ///< Likewise, static, for a block. It is not stored.
   bool operator==(const TrialResult&) const = default;
 };
 

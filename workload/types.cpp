@@ -10,7 +10,7 @@ namespace {
 constexpr auto kPrecisionNames =
     std::to_array<std::string_view>({"fp32", "tf32", "fp16", "bf16", "int8"});
 constexpr auto kTypeNames =
-    std::to_array<std::string_view>({"f32", "f16", "bf16", "i8", "u8", "i32"});
+    std::to_array<std::string_view>({"f32", "f16", "bf16", "i8", "u8", "i32", "u32", "i64", "f64"});
 constexpr auto kLayoutNames = std::to_array<std::string_view>({"nhwc", "nchw"});
 
 }  // namespace
@@ -30,7 +30,10 @@ void check_product(std::string_view what, std::initializer_list<int64_t> factors
   }
 }
 
+bool is_float(ElementType type) { return type <= ElementType::kBf16 || type == ElementType::kF64; }
+
 int element_bytes(ElementType type) {
+  if (type == ElementType::kI64 || type == ElementType::kF64) return 8;
   if (type == ElementType::kI8 || type == ElementType::kU8) return 1;
   return type == ElementType::kF16 || type == ElementType::kBf16 ? 2 : 4;
 }

@@ -8,7 +8,7 @@
 namespace hone {
 
 enum class Precision { kFp32, kTf32, kFp16, kBf16, kInt8 };
-enum class ElementType { kF32, kF16, kBf16, kI8, kU8, kI32 };
+enum class ElementType { kF32, kF16, kBf16, kI8, kU8, kI32, kU32, kI64, kF64 };
 enum class Layout { kNhwc, kNchw };
 
 /// No extent, stride or pad is larger than this.
@@ -22,6 +22,7 @@ void check_extent(std::string_view name, int64_t value, int64_t least = 1);
 void check_product(std::string_view what, std::initializer_list<int64_t> factors, int64_t most);
 
 int element_bytes(ElementType type);
+bool is_float(ElementType type);
 ElementType default_element_type(Precision precision);
 
 std::string_view to_text(Precision precision);

@@ -83,6 +83,12 @@ void write_kernel(const Kernel& kernel, v1::Kernel& message) {
       out.set_integer(std::get<int64_t>(argument));
     }
   }
+  for (const SymbolCopy& copy : kernel.symbols) {
+    v1::SymbolCopy& out = *message.add_symbols();
+    out.set_symbol(copy.symbol);
+    out.set_buffer(enum_to_wire<v1::Buffer>(copy.buffer));
+    out.set_bytes(copy.bytes);
+  }
   for (const SizeRule& rule : kernel.rules) {
     v1::SizeRule& out = *message.add_rules();
     out.set_target(enum_to_wire<v1::SizeRule::Target>(rule.target));
@@ -108,6 +114,9 @@ Kernel read_kernel(const v1::Kernel& message) {
                 .dependent_launch = message.dependent_launch()};
   for (const auto& argument : message.arguments()) {
     kernel.arguments.push_back(read_argument(argument));
+  }
+  for (const v1::SymbolCopy& copy : message.symbols()) {
+    kernel.symbols.push_back({copy.symbol(), read_buffer(copy.buffer()), copy.bytes()});
   }
   for (const v1::SizeRule& rule : message.rules()) {
     kernel.rules.push_back(
@@ -287,6 +296,7 @@ v1::TrialResult to_proto(const TrialResult& result) {
   message.set_compile_ms(result.compile_ms);
   message.set_registers(result.registers);
   message.set_local_bytes(result.local_bytes);
+  message.set_shared_bytes(result.shared_bytes);
   return message;
 }
 
@@ -298,7 +308,8 @@ TrialResult from_proto(const v1::TrialResult& message) {
           .error = message.error(),
           .compile_ms = message.compile_ms(),
           .registers = message.registers(),
-          .local_bytes = message.local_bytes()};
+          .local_bytes = message.local_bytes(),
+          .shared_bytes = message.shared_bytes()};
 }
 
 std::string public_name(Buffer buffer) {

@@ -27,7 +27,7 @@ std::vector<ListedConfig> parse_listing(std::string_view text) {
       if (row.size() != header.size())
         bad_input("it has {} fields, not {}", row.size(), header.size());
       ListedConfig listed{builtin_catalogue().operators.parse(row[workload]),
-                          std::string(trim(row[family])), parse_config(row[config])};
+                          std::string(trim(row[family])), parse_config(lower_case(row[config]))};
       if (!library_named(listed.family) &&
           builtin_catalogue().find_template(listed.family) == nullptr) {
         bad_input("there is no template \"{}\"", clean_text(listed.family, 60));

@@ -134,7 +134,7 @@ int sweep_with(SweepFlags flags) {
     if (builtin_catalogue().find_template(name) == nullptr)
       bad_input("there is no template \"{}\"", name);
   }
-  flags.sweep.selection.fixed = parse_config(flags.config);
+  flags.sweep.selection.fixed = parse_config(lower_case(flags.config));
   flags.sweep.timing.cache = parse_cache_mode(flags.cache);
   const LocalDevice local = choose_devices(flags.device).front();
   flags.pipeline.devices = {local};

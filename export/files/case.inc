@@ -31,6 +31,7 @@ struct Output {
   double absolute, relative, noise, least_size, rounding;
   bool counts_steps;               ///< For 8-bit outputs: instead, few may be off at all.
   Index spread_begin, spread_end;  ///< The elements that may be NaN whatever is wanted.
+  bool scales_with_reference;      ///< `absolute` is a share of the usual size of an answer.
 };
 
 struct Round {
@@ -48,7 +49,14 @@ struct Case {
   std::vector<Allocation> allocations;
   std::vector<Round> rounds;  ///< The first is timed.
   std::function<void(Device&, const Buffers&)> compute_reference;
+  /// In place of that one, for an authored kernel. Each list has an item for each allocation.
+  void (*set_values)(void* const* arrays) = nullptr;
+  void (*compute_answers)(void* const* arrays, void* const* answers, double* sizes) = nullptr;
 };
+
+/// Those of host_reference.cpp, if there is one.
+void set_host_values(void* const* arrays);
+void compute_host_answers(void* const* arrays, void* const* answers, double* sizes);
 
 /// `words` are the bytes of the reference's job.
 template <class Job>

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <stdexcept>
 #include <string>
 
@@ -36,8 +37,12 @@ class Trial {
     }
     wanted_ = given_;
     for (const Output& output : round.outputs)
-      wanted_.at[output.slot] = allocate(output.elements * 4);
-    task.compute_reference(device_, wanted_);
+      wanted_.at[output.slot] = allocate(answer_bytes(output));
+    if (task.compute_reference) {
+      task.compute_reference(device_, wanted_);
+    } else {
+      answer_on_host();
+    }
     std::memcpy(&buffers_, given_.at, sizeof buffers_);
     require(case_.task->pack(&buffers_, device_.stream()));
   }
@@ -50,6 +55,8 @@ class Trial {
       device_.set_bytes(address_of(output.slot), kPoison,
                         output.tensor.span * output.element_bytes);
     }
+    for (size_t i = 0; i < starts_.size(); ++i)
+      device_.copy(address_of(case_.allocations[i].slot), starts_[i].data(), starts_[i].size());
     call();
     double error = 0;
     for (const Output& output : round_.outputs) error = std::max(error, judge(output));
@@ -57,6 +64,39 @@ class Trial {
   }
 
  private:
+  using HostArrays = std::vector<std::vector<char>>;
+
+  static size_t answer_bytes(const Output& output) {
+    return output.elements * std::max(output.element_bytes, 4);
+  }
+  static std::vector<void*> addresses(HostArrays& arrays) {
+    std::vector<void*> all;
+    for (std::vector<char>& array : arrays) all.push_back(array.data());
+    return all;
+  }
+
+  void answer_on_host() {
+    HostArrays answers;
+    for (const Allocation& each : case_.allocations) {
+      device_.copy(starts_.emplace_back(each.bytes).data(), address_of(each.slot), each.bytes);
+      answers.emplace_back();
+      for (const Output& output : round_.outputs) {
+        if (output.slot == each.slot) answers.back().resize(answer_bytes(output));
+      }
+    }
+    case_.set_values(addresses(starts_).data());
+    HostArrays arrays = starts_;
+    std::vector<double> sizes(arrays.size());
+    case_.compute_answers(addresses(arrays).data(), addresses(answers).data(), sizes.data());
+    for (size_t i = 0; i < answers.size(); ++i) {
+      const int slot = case_.allocations[i].slot;
+      usual_sizes_[slot] = sizes[i];
+      if (!answers[i].empty())
+        device_.copy(reinterpret_cast<void*>(wanted_.at[slot]), answers[i].data(),
+                     answers[i].size());
+    }
+  }
+
   Word allocate(size_t bytes) {
     return reinterpret_cast<Word>(memory_.emplace_back(device_.allocate(bytes)).get());
   }
@@ -68,9 +108,9 @@ class Trial {
   double judge(const Output& output) {
     Comparison job{output.tensor,
                    wanted_.at[output.slot],
-                   output.absolute,
+                   output.absolute * (output.scales_with_reference ? usual_sizes_[output.slot] : 1),
                    output.relative,
-                   ~0U >> (32 - 8 * output.element_bytes),
+                   ~0ULL >> (64 - 8 * output.element_bytes),
                    output.spread_begin,
                    output.spread_end};
     job.output.address = given_.at[output.slot];
@@ -92,6 +132,8 @@ class Trial {
   std::vector<std::shared_ptr<void>> memory_;
   Buffers given_{}, wanted_{};  ///< The second has the reference's results for outputs.
   hone_buffers buffers_{};
+  HostArrays starts_;  ///< With a reference on the host: each array before a call.
+  std::map<int, double> usual_sizes_;
 };
 
 void print_times(double us, double recorded_us) {

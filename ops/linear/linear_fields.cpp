@@ -47,6 +47,8 @@ void check_types(const LinearFields& linear) {
   if (element_bytes(linear.input_type) != 1 || element_bytes(linear.weights_type) != 1) {
     bad_input("precision=int8 takes i8 or u8 for input_type and weights_type");
   }
+  if (linear.output_type > ElementType::kI32)
+    bad_input("no layer has output_type={}", to_text(linear.output_type));
   if (linear.output_type == ElementType::kI32 && !linear.epilogue.empty()) {
     bad_input("output_type=i32 is the plain sum, and takes no epilogue");
   }

@@ -8,8 +8,8 @@
 namespace hone::server {
 namespace {
 
-constexpr std::array<std::string_view, 4> kAccessRoleNames{"reader", "submitter", "worker",
-                                                           "admin"};
+constexpr std::array<std::string_view, 5> kAccessRoleNames{"reader", "submitter", "worker", "admin",
+                                                           "author"};
 
 constexpr std::pair<std::string_view, std::optional<AccessRole>> kMethodRoles[] = {
     {"/grpc.health.v1.Health/Check", std::nullopt},
@@ -41,7 +41,8 @@ AccessRole parse_access_role(std::string_view text) {
 }
 
 bool may_act_as(AccessRole held, AccessRole needed) {
-  return held == needed || held == AccessRole::kAdmin || needed == AccessRole::kReader;
+  return held == needed || held == AccessRole::kAdmin || needed == AccessRole::kReader ||
+         (held == AccessRole::kAuthor && needed == AccessRole::kSubmitter);
 }
 
 std::optional<AccessRole> role_for_method(std::string_view path) {

@@ -6,12 +6,12 @@
 
 namespace hone::server {
 
-enum class AccessRole { kReader, kSubmitter, kWorker, kAdmin };
+enum class AccessRole { kReader, kSubmitter, kWorker, kAdmin, kAuthor };
 
 std::string_view to_text(AccessRole role);
 AccessRole parse_access_role(std::string_view text);
 
-/// Every role may read, and an admin may do anything.
+/// Every role may read, an author may submit, and an admin may do anything.
 bool may_act_as(AccessRole held, AccessRole needed);
 
 /// What a gRPC method, such as "/hone.v1.TuningService/Submit", needs; nothing if it is open to

@@ -55,10 +55,10 @@ std::vector<Worker> Leases::remove_departed(double now_s) {
   return departed;
 }
 
-Fleet Leases::fleet(std::string_view device) const {
+Fleet Leases::fleet(std::string_view device, bool for_authored) const {
   Fleet fleet;
   for (const auto& [id, worker] : workers_) {
-    if (worker.draining || worker.device != device) continue;
+    if (worker.draining || worker.device != device || !worker.takes(for_authored)) continue;
     if (!worker.checks.benched().empty()) {
       fleet.benched = fmt::format("{} is benched: {}", worker.info.label, worker.checks.benched());
       continue;
@@ -70,10 +70,10 @@ Fleet Leases::fleet(std::string_view device) const {
   return fleet;
 }
 
-std::vector<Device> Leases::devices() const {
+std::vector<Device> Leases::devices(bool for_authored) const {
   std::vector<Device> devices;
   for (const auto& [id, worker] : workers_) {
-    if (!worker.draining) devices.push_back(worker.info.device);
+    if (!worker.draining && worker.takes(for_authored)) devices.push_back(worker.info.device);
   }
   return devices;
 }

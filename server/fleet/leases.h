@@ -34,6 +34,7 @@ struct Worker {
   std::string last_fault;
   WorkerChecks checks;
 
+  bool takes(bool authored) const { return !authored || info.allows_authored_kernels; }
   int holding(WorkKind kind) const {
     int count = 0;
     for (const auto& [fence, lease] : leases) count += lease.item.work.kind() == kind ? 1 : 0;
@@ -59,8 +60,9 @@ class Leases {
   std::vector<Worker> remove_departed(double now_s);
 
   /// Draining workers are left out of both, and benched ones out of the fleet.
-  Fleet fleet(std::string_view device) const;
-  std::vector<Device> devices() const;
+  /// For a job with authored kernels, so are those that have not opted in.
+  Fleet fleet(std::string_view device, bool for_authored = false) const;
+  std::vector<Device> devices(bool for_authored = false) const;
 
   std::map<int64_t, Worker>& workers() { return workers_; }
   const std::map<int64_t, Worker>& workers() const { return workers_; }

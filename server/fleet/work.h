@@ -26,6 +26,7 @@ struct WorkerInfo {
   Names libraries;
   int search_slots = 1;
   int sweep_slots = 0;
+  bool allows_authored_kernels = false;
 };
 
 /// The workers of one device.
@@ -70,6 +71,7 @@ struct LeaseItem {
   Workload workload;
   TimingOptions timing;
   Work work;
+  std::vector<std::string> kernels;  ///< The hashes of the definitions that its job came with.
 };
 
 struct Grant {

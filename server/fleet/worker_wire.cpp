@@ -72,7 +72,8 @@ WorkerInfo read_worker(const v1::RegisterRequest& request, const Catalogue& cata
                   .label = clean_text(request.label(), kMaxLabelBytes),
                   .toolchain = clean_text(request.toolchain(), kMaxMessageBytes),
                   .search_slots = request.search_slots(),
-                  .sweep_slots = request.sweep_slots()};
+                  .sweep_slots = request.sweep_slots(),
+                  .allows_authored_kernels = request.allows_authored_kernels()};
   check_plausible(info.device);
   for (const std::string& library : request.libraries()) {
     if (!is_vendor_library(library)) bad_input("unknown library \"{}\"", clean_text(library, 60));
@@ -104,6 +105,7 @@ void write_grant(const Grant& grant, v1::LeaseReply& reply) {
   for (const LeaseItem& item : grant.items) {
     v1::LeaseItem& message = *reply.add_items();
     message.set_fence(item.fence);
+    for (const std::string& hash : item.kernels) message.add_kernels(hash);
     message.set_workload(to_text(item.workload));
     *message.mutable_timing() = to_proto(item.timing);
     std::visit([&](const auto& work) { write_work(work, message); }, item.work.what);

@@ -45,7 +45,7 @@ std::vector<JobPlan> plan_confirmations(const ScheduleReader& db, const std::str
   std::ranges::stable_sort(keys, {}, &TaskKey::cache);
   std::vector<JobPlan> plans;
   for (const TaskKey& key : keys) {
-    if (unconfirmed_records(db, key).empty()) continue;
+    if (std::ranges::all_of(unconfirmed_records(db, key), &Record::is_authored)) continue;
     if (plans.empty() || plans.back().options.timing.cache != key.cache ||
         plans.back().tasks.size() == kMaxJobTasks) {
       plans.push_back({.name = "records to confirm",

@@ -18,6 +18,9 @@ class Confirmation {
   /// Whether some are the task's own, and not imported.
   bool has_outdated() const { return !records_.empty() && !records_.front().key.imported; }
   void keep_first(size_t count);
+  void keep_if(const std::function<bool(const Record&)>& keep) {
+    std::erase_if(records_, std::not_fn(keep));
+  }
 
   /// The pin of an outdated record goes to the entry that has its config.
   void carry_pin_over(ScheduleWriter& db, const Standing& standing) const;

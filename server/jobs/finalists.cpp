@@ -19,8 +19,8 @@ bool is_candidate(const Record& record) { return record.role == RecordRole::kCan
 
 }  // namespace
 
-Finalists::Finalists(ScheduleWriter& db, TaskKey key)
-    : db_(db), key_(std::move(key)), standing_(db.standing(key_)) {
+Finalists::Finalists(ScheduleWriter& db, TaskKey key, bool runs_authored)
+    : db_(db), key_(std::move(key)), runs_authored_(runs_authored), standing_(db.standing(key_)) {
   for (const Record& record : standing_.entries) last_final_.insert(record.artifact_hash);
 }
 
@@ -61,7 +61,8 @@ bool Finalists::has(std::string_view template_name, const Config& config) const 
 std::vector<Record> Finalists::select_entries(FinalSize size) const {
   std::vector<Record> entries;
   const auto enter = [&](const Record& record) {
-    if (dropped_.contains(record.artifact_hash)) return;
+    if (dropped_.contains(record.artifact_hash) || (record.is_authored() && !runs_authored_))
+      return;
     const auto same = std::ranges::find(entries, record.artifact_hash, &Record::artifact_hash);
     if (same == entries.end()) {
       entries.push_back(record);
@@ -81,6 +82,9 @@ std::vector<Record> Finalists::select_entries(FinalSize size) const {
     if (*incumbent) enter(**incumbent);
   }
   enter_leaders(size.generated, [&](const Record& each) { return !is_vendor(each); });
+  // An author's kernel may not be served, or may lose: the best of each kind is timed in any case.
+  enter_leaders(1, [&](const Record& each) { return !is_vendor(each) && !each.is_authored(); });
+  enter_leaders(1, [](const Record& each) { return each.is_authored(); });
   enter_leaders(size.vendor,
                 [&](const Record& each) { return is_vendor(each) && is_candidate(each); });
   enter_leaders(size.vendor, [](const Record& each) { return !is_candidate(each); });

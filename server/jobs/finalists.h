@@ -18,7 +18,8 @@ struct FinalSize {
 class Finalists {
  public:
   /// Starts from the stored standing.
-  Finalists(ScheduleWriter& db, TaskKey key);
+  /// Without `runs_authored`, no authored kernel enters a final.
+  Finalists(ScheduleWriter& db, TaskKey key, bool runs_authored);
 
   /// Takes an ok trial that has its artifact's hash. The artifact is empty if it is stored already;
   /// otherwise it stays in memory for as long as the trial is near the lead.
@@ -53,6 +54,7 @@ class Finalists {
 
   ScheduleWriter& db_;
   TaskKey key_;
+  bool runs_authored_;
   Standing standing_;
   std::vector<Leader> leaders_;       ///< Fastest first, by the times of their own trials.
   std::set<std::string> last_final_;  ///< Artifacts' hashes, as are the next three.

@@ -7,11 +7,21 @@
 
 namespace hone::server {
 
+namespace {
+
+std::string waiting_message(const std::string& device, bool has_kernels) {
+  return fmt::format("waiting for a worker{}{}{}", device.empty() ? "" : " with device ", device,
+                     has_kernels ? " that was started with --allow-authored-kernels" : "");
+}
+
+}  // namespace
+
 Job::Job(Environment& environment, int64_t id, JobPlan plan)
     : context_{id, plan.options},
       plan_(std::move(plan)),
       clock_(environment.settings.now_s, plan_.options.time_s, plan_.spent_s),
       trainer_(std::make_shared<Trainer>(environment, context_, group_)) {
+  context_.catalogue = authored::with_kernels(environment.settings.catalogue, plan_.kernels);
   for (PlannedTask& task : std::exchange(plan_.tasks, {})) {
     tasks_.emplace_back(environment, context_, std::move(task));
   }
@@ -20,14 +30,13 @@ Job::Job(Environment& environment, int64_t id, JobPlan plan)
 bool Job::begin(const Leases& leases) {
   std::optional<Device> device;
   try {
-    device = choose_device(leases.devices(), plan_.device);
+    device = choose_device(leases.devices(context_.has_kernels()), plan_.device);
   } catch (const Error& error) {
     end(JobState::kFailed, error.what());
     return false;
   }
   if (!device) {
-    message_ = plan_.device.empty() ? "waiting for a worker"
-                                    : "waiting for a worker with device " + plan_.device;
+    message_ = waiting_message(plan_.device, context_.has_kernels());
     return false;
   }
   context_.device = *device;
@@ -40,9 +49,9 @@ bool Job::begin(const Leases& leases) {
 
 void Job::advance(const Leases& leases) {
   if (has_ended(state_) || (state_ == JobState::kQueued && !begin(leases))) return;
-  context_.fleet = leases.fleet(device_name_);
+  context_.fleet = leases.fleet(device_name_, context_.has_kernels());
   const bool has_workers = !context_.fleet.labels.empty();
-  message_ = has_workers ? "" : "waiting for a worker with device " + device_name_;
+  message_ = has_workers ? "" : waiting_message(device_name_, context_.has_kernels());
   if (!has_workers && !context_.fleet.benched.empty()) message_ += "; " + context_.fleet.benched;
   if (clock_.is_overtime()) return end(JobState::kDone, "the time limit was reached");
   for (TaskRun* task : group_.advance()) trainer_->prepare(*task);

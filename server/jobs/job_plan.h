@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "authored/kernel.h"
 #include "graph/task.h"
 #include "tuner/strategy.h"
 #include "workload/trial.h"
@@ -47,6 +48,7 @@ struct JobPlan {
   std::string spec;  ///< The serialised v1::JobSpec that it came from, for resuming.
   int64_t created_unix_ms = 0;
   double spent_s = 0;  ///< Before it was resumed.
+  std::vector<authored::SharedKernel> kernels;
 };
 
 /// Throws kBadInput for a value that is impossible or past a limit.

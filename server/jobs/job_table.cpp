@@ -35,7 +35,7 @@ void JobTable::adopt(const StoredJob& stored) {
   }
   if (environment_.settings.is_private) return;
   try {
-    JobPlan plan = restore_plan(stored, environment_.settings.catalogue);
+    JobPlan plan = restore_plan(stored, environment_.db);
     jobs_[stored.id] = std::make_unique<Job>(environment_, stored.id, std::move(plan));
     spdlog::info("resuming job {}", stored.id);
   } catch (const Error& error) {
@@ -57,6 +57,9 @@ void JobTable::save(const Job& job) {
 
 int64_t JobTable::start(JobPlan plan) {
   const bool resumable = !environment_.settings.is_private && !plan.options.confirms_only;
+  // A private server's only user is its owner.
+  for (const authored::SharedKernel& kernel : plan.kernels)
+    environment_.db.put_kernel(*kernel, environment_.settings.is_private);
   const int64_t id = environment_.db.add_job({.resumable = resumable, .spec = plan.spec});
   auto job = std::make_unique<Job>(environment_, id, std::move(plan));
   save(*job);
@@ -107,7 +110,8 @@ int JobTable::count(JobState state) const {
 bool JobTable::grant(WorkKind kind, Worker& worker, Grant& grant) {
   std::vector<Job*> jobs;
   for (const auto& [id, job] : jobs_) {
-    if (job->state() == JobState::kRunning && job->device() == worker.device) {
+    if (job->state() == JobState::kRunning && job->device() == worker.device &&
+        worker.takes(!job->plan().kernels.empty())) {
       jobs.push_back(job.get());
     }
   }
@@ -121,6 +125,8 @@ bool JobTable::grant(WorkKind kind, Worker& worker, Grant& grant) {
     LeaseItem item{.workload = job->task(assignment->task).plan().workload,
                    .timing = timing,
                    .work = std::move(assignment->work)};
+    for (const authored::SharedKernel& kernel : job->plan().kernels)
+      item.kernels.push_back(kernel->definition_hash());
     grant.items.push_back(
         leases_.grant(worker, {std::move(item), job->id(), assignment->task, environment_.now_s()})
             .item);

@@ -7,6 +7,7 @@
 #include <future>
 #include <limits>
 
+#include "authored/kernel_operator.h"
 #include "common/error.h"
 #include "common/hash.h"
 #include "common/priority.h"
@@ -37,12 +38,16 @@ const Template* find_among(std::span<const Template* const> templates, std::stri
 
 std::string applicable_templates_hash(std::span<const Template* const> templates,
                                       const Workload& workload, const Device& device) {
-  std::string text;
+  std::string text, authored;
   for (const Template* family : templates) {
     if (family->why_not_for(workload, device)) continue;
-    text += fmt::format("{} {} {}\n", family->name(), family->hash(), family->epoch());
+    if (family->hash().starts_with(kAuthoredHashPrefix)) {
+      authored += " " + family->hash();
+    } else {
+      text += fmt::format("{} {} {}\n", family->name(), family->hash(), family->epoch());
+    }
   }
-  return content_hash(text);
+  return content_hash(text) + authored;
 }
 
 Learner::Learner(Settings settings, Device device, CacheMode cache, std::vector<Workload> workloads)
@@ -89,7 +94,8 @@ const std::vector<tuner::History>& Learner::past() {
   } catch (const Error& error) {
     spdlog::warn("searching without stored trials: {}", error.what());
   }
-  if (settings_.prior && device_.kind == DeviceKind::kCuda) {
+  if (settings_.prior && device_.kind == DeviceKind::kCuda &&
+      !std::ranges::all_of(workloads_, authored::is_authored)) {
     const std::span<const tuner::History> prior = settings_.prior();
     past_->insert(past_->end(), prior.begin(), prior.end());
   }
@@ -136,9 +142,9 @@ tuner::History Learner::read_history(const ScheduleReader& db, const TaskKey& ke
   for (auto& [name, example] : latest) history.examples.push_back(std::move(example));
   history.examples = tuner::subsample(std::move(history.examples), kExamplesOfStoredTask);
   const std::optional<Convergence> convergence = db.convergence(key);
-  history.converged = convergence && convergence->templates_hash ==
-                                         applicable_templates_hash(settings_.catalogue.templates,
-                                                                   key.workload, device);
+  history.converged =
+      convergence && convergence->templates_hash.starts_with(applicable_templates_hash(
+                         settings_.catalogue.templates, key.workload, device));
   return history;
 }
 

@@ -12,7 +12,8 @@ namespace hone::server {
 /// Null if there is none of that name.
 const Template* find_among(std::span<const Template* const> templates, std::string_view name);
 
-/// Changes when any template that applies to the workload does.
+/// Changes when any template that applies to the workload does. Authored ones only add to its
+/// end, so a search that had them stands for one without.
 std::string applicable_templates_hash(std::span<const Template* const> templates,
                                       const Workload& workload, const Device& device);
 

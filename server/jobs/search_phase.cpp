@@ -28,19 +28,19 @@ void SearchPhase::begin(tuner::SharedSpace space, const tuner::WarmStart& warm_s
   search_ = std::make_unique<tuner::TaskSearch>(space_, search_options(job_, space_->workload()),
                                                 warm_start);
   for (const Record& trial : std::exchange(earlier_, {})) {
-    const std::optional<tuner::Point> point = space_->find(trial.template_name, trial.config);
+    const std::optional<tuner::Point> point = search_->admit(trial.template_name, trial.config);
     // A config that is asked for is measured again.
-    if (point && !job_.options.config) search_->record(*point, tuner::latency_of(trial.result));
+    if (point && !job_.options.config) search_->record(*point, trial.result);
   }
   for (const Record& trial : std::exchange(retries_, {})) {
-    const std::optional<tuner::Point> point = space_->find(trial.template_name, trial.config);
+    const std::optional<tuner::Point> point = search_->admit(trial.template_name, trial.config);
     if (point && search_->start(*point)) queue_.add({work_at(*point)});
   }
   if (job_.options.retune) search_->renew_patience();
 }
 
 SearchWork SearchPhase::work_at(tuner::Point point) const {
-  Candidate candidate = space_->candidate(point);
+  Candidate candidate = search_->space().candidate(point);
   return {point, std::string(candidate.family->name()), std::move(candidate.config),
           search_->log().best_us().value_or(0)};
 }
@@ -51,7 +51,7 @@ std::optional<SearchWork> SearchPhase::leader() const {
 }
 
 void SearchPhase::record(const SearchWork& work, const TrialResult& result) {
-  search_->record(work.point, tuner::latency_of(result));
+  search_->record(work.point, result);
   set_aside_ = 0;
 }
 
@@ -67,7 +67,7 @@ void SearchPhase::note_failed_finalist(const Record& trial, const TrialResult& r
     if (earlier.id == trial.id) earlier.result = result;
   }
   if (!search_) return;
-  if (const auto point = space_->find(trial.template_name, trial.config)) {
+  if (const auto point = search_->space().find(trial.template_name, trial.config)) {
     search_->record(*point, std::nullopt);
     progress_.leader_us = search_->log().best_us().value_or(0);
   }

@@ -74,7 +74,8 @@ std::optional<Assignment> TaskGroup::propose() {
 bool TaskGroup::is_preparing() const { return std::ranges::any_of(tasks_, &TaskRun::is_preparing); }
 
 int64_t TaskGroup::budget() const {
-  return tuner::default_budget(job_.device, counts_.searches, counts_.warm_started).trials;
+  return job_.effort() *
+         tuner::default_budget(job_.device, counts_.searches, counts_.warm_started).trials;
 }
 
 size_t TaskGroup::ended() const {

@@ -16,7 +16,8 @@ struct TaskProgress {
   JobState state = JobState::kQueued;
   std::string message;
   std::string vendor_message;
-  std::string last_failure;                       ///< Of a generated kernel,
+  std::string withheld;      ///< What to tell the author of a finalist that is not served.
+  std::string last_failure;  ///< Of a generated kernel,
   std::array<int64_t, kOutcomeCount> outcomes{};  ///< as are these.
   int64_t new_trials = 0;
   int64_t vendor_trials = 0;

@@ -6,6 +6,7 @@
 
 #include "server/jobs/learner.h"
 #include "server/jobs/task_start.h"
+#include "workload/host_reference.h"
 
 namespace hone::server {
 namespace {
@@ -15,8 +16,7 @@ constexpr int kMostLeadersRebuilt = 4;
 }  // namespace
 
 std::string TaskRun::templates_hash() const {
-  return applicable_templates_hash(environment_.settings.catalogue.templates, plan_.workload,
-                                   job_.device);
+  return applicable_templates_hash(job_.catalogue.templates, plan_.workload, job_.device);
 }
 
 bool TaskRun::open() {
@@ -29,6 +29,15 @@ bool TaskRun::open() {
   }
   claim_ = std::move(claim);
   progress_ = {.state = JobState::kRunning};
+  finalists_.emplace(environment_.db, key_, job_.has_kernels());
+  if (!job_.has_kernels() && standing().best && standing().best->is_authored()) {
+    // A final without that kernel would take the place of the one that it won.
+    progress_.message =
+        fmt::format("the authored kernel {} serves it, so only a job with --kernel tunes it again",
+                    standing().best->template_name);
+    end(JobState::kDone);
+    return true;
+  }
   load_stored();
   count_closing_entries();
   queue_sweeps();
@@ -38,12 +47,17 @@ bool TaskRun::open() {
 
 void TaskRun::load_stored() {
   ScheduleWriter& db = environment_.db;
-  finalists_.emplace(db, key_);
+
   std::vector<Record> trials = db.trials({key_.device, key_.workload, key_.cache, false});
+  std::erase_if(trials, [&](const Record& trial) {
+    return !can_build(trial) || trial.result.message.starts_with(kReferenceFailed);
+  });
+  for (Record& trial : trials) trial.stale = trial.stale && !trial.is_authored();
   for (Record& baseline : carry_vendor_over(db, key_, job_.id, job_.fleet.toolchains)) {
     finalists_->offer(std::move(baseline));
   }
   Confirmation confirmation(db, key_);
+  confirmation.keep_if([&](const Record& record) { return can_build(record); });
   const std::optional<Convergence> convergence = db.convergence(key_);
   TaskStart start =
       decide_start({std::move(trials), convergence, standing().best_generated.has_value(),
@@ -65,6 +79,11 @@ void TaskRun::load_stored() {
       finalists_->offer(trial);
     if (!is_vendor_library(trial.template_name)) search_.remember(std::move(trial));
   }
+}
+
+bool TaskRun::can_build(const Record& record) const {
+  const Template* family = job_.catalogue.find_template(record.template_name);
+  return !record.is_authored() || (family != nullptr && family->hash() == record.template_hash);
 }
 
 void TaskRun::count(const Record& trial) {
@@ -100,8 +119,7 @@ void TaskRun::record_trial(const Work& work, TrialReport report, Worker& worker)
                 .workspace_bytes = report.artifact.workspace_bytes,
                 .arithmetic = std::move(report.artifact.arithmetic)};
   if (const auto* trial = std::get_if<SearchWork>(&work.what)) {
-    const Template* family =
-        find_among(environment_.settings.catalogue.templates, trial->template_name);
+    const Template* family = find_among(job_.catalogue.templates, trial->template_name);
     record.template_name = trial->template_name;
     record.template_hash = family != nullptr ? family->hash() : "";
     record.config = trial->config;
@@ -111,12 +129,16 @@ void TaskRun::record_trial(const Work& work, TrialReport report, Worker& worker)
   } else {
     record.template_name = std::get<SweepWork>(work.what).library;
   }
+  record.withheld = record.is_authored() && environment_.db.kernels().withholds(record);
   record.id = environment_.db.add_trial(record);
-  worker.checks.note_trial(record.id, record.result.outcome == Outcome::kOk);
+  worker.checks.note_trial(record.id,
+                           record.result.outcome == Outcome::kOk || record.is_authored());
   count(record);
   hit_timeout_ |= record.result.outcome == Outcome::kTimeout && job_.options.timing.timeout_s > 0;
   const bool confirms = confirmation_ && !is_vendor_library(record.template_name);
   if (confirms) search_.remember(record);
+  if (record.result.message.starts_with(kReferenceFailed))
+    return cut_off(record.result.message, false);
   if (record.result.outcome != Outcome::kOk) return;
   if (confirms) finalists_->force_entry(record.artifact_hash);
   finalists_->offer(std::move(record), std::move(report.artifact.bytes));
@@ -256,7 +278,15 @@ void TaskRun::conclude() {
       progress_.message.find(progress_.last_failure) == std::string::npos) {
     progress_.message += "; the last failure was " + progress_.last_failure;
   }
-  const bool succeeded = standing().best && (leader || !job_.options.config);
+  const auto withheld = std::ranges::find_if(standing().entries, &Record::withheld);
+  const bool has_withheld = withheld != standing().entries.end();
+  if (has_withheld && job_.has_kernels()) {
+    progress_.withheld =
+        fmt::format("{} took {:.4g} us, and is not served until an admin runs `tunectl allow {}`",
+                    withheld->template_name, withheld->result.latency_us, withheld->id);
+  }
+  const bool succeeded =
+      (standing().best || (has_withheld && job_.has_kernels())) && (leader || !job_.options.config);
   end(succeeded ? JobState::kDone : JobState::kFailed);
 }
 

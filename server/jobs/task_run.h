@@ -65,6 +65,8 @@ class TaskRun {
   }
   std::string templates_hash() const;
   void load_stored();
+  /// False for an authored kernel that did not come with this job.
+  bool can_build(const Record& record) const;
   void count(const Record& trial);
   void queue_sweeps();
   void end_confirmation();

@@ -59,7 +59,7 @@ TaskStart decide_start(StoredTask stored, const JobContext& job, std::string_vie
   start.was_converged =
       (stored.has_best_generated || stored.has_outdated) && start.retries.empty() &&
       stored.convergence && is_content_with(job, *stored.convergence) &&
-      (start.renews_convergence || stored.convergence->templates_hash == templates_hash);
+      (start.renews_convergence || stored.convergence->templates_hash.starts_with(templates_hash));
   start.searches =
       !start.was_converged &&
       (stored.has_outdated ? asks_for_more(job, std::ranges::count_if(stored.trials, is_generated))

@@ -2,17 +2,25 @@
 
 #include <spdlog/spdlog.h>
 
+#include "authored/kernel_operator.h"
 #include "tuner/cost_model.h"
 
 namespace hone::server {
 namespace {
+
+Config as_typed(const Template& family, const Config& config, const Workload& workload,
+                const Device& device) {
+  return family.why_not_for(workload, device)
+             ? config
+             : spelt_as_knobs(config, family.knobs(workload, device));
+}
 
 tuner::SharedSpace build_space(std::span<const Template* const> templates,
                                const TuningOptions& options, const Workload& workload,
                                const Device& device) {
   const Template* chosen = find_among(templates, options.template_name);
   if (options.config) {
-    const Candidate candidate{chosen, *options.config};
+    const Candidate candidate{chosen, as_typed(*chosen, *options.config, workload, device)};
     return std::make_shared<tuner::SearchSpace>(workload, device, std::span(&candidate, 1));
   }
   if (chosen != nullptr) templates = {&chosen, 1};
@@ -24,9 +32,11 @@ std::string why_no_config(std::span<const Template* const> templates, const Tuni
   std::string reasons;
   for (const Template* family : templates) {
     if (!options.template_name.empty() && family->name() != options.template_name) continue;
-    const Objection objection = options.config
-                                    ? why_illegal(*family, workload, device, *options.config)
-                                    : family->why_not_for(workload, device);
+    if (authored::is_authored(workload) && family->predicts_time()) continue;
+    const Objection objection =
+        options.config ? why_illegal(*family, workload, device,
+                                     as_typed(*family, *options.config, workload, device))
+                       : family->why_not_for(workload, device);
     reasons += fmt::format("{}{}: {}", reasons.empty() ? "" : "; ", family->name(),
                            objection.value_or("no config fits the device"));
   }
@@ -38,8 +48,10 @@ std::string why_no_config(std::span<const Template* const> templates, const Tuni
 void Trainer::begin_group() {
   std::vector<Workload> workloads;
   for (const TaskRun* task : group_.tasks()) workloads.push_back(task->plan().workload);
-  learner_ = std::make_shared<Learner>(environment_.settings, job_.device,
-                                       job_.options.timing.cache, std::move(workloads));
+  Settings settings = environment_.settings;
+  settings.catalogue = job_.catalogue;
+  learner_ = std::make_shared<Learner>(std::move(settings), job_.device, job_.options.timing.cache,
+                                       std::move(workloads));
 }
 
 void Trainer::prepare(TaskRun& task) {
@@ -48,15 +60,16 @@ void Trainer::prepare(TaskRun& task) {
   const bool may_trust = job_.has_default_budget() && !job_.options.retune &&
                          job_.options.early_stop == 0 && !tuner::is_blind(job_.options.strategy);
   auto call = [self = weak_from_this(), task = &task, may_trust, learner = learner_,
-               options = job_.options, templates = environment_.settings.catalogue.templates,
-               device = job_.device, workload = task.plan().workload]() -> std::function<void()> {
+               options = job_.options, catalogue = job_.catalogue, device = job_.device,
+               workload = task.plan().workload]() -> std::function<void()> {
     if (self.expired()) return [] {};
     tuner::SharedSpace space;
     tuner::WarmStart warm_start;
     std::string failure;
     try {
-      space = build_space(templates, options, workload, device);
-      if (space->size() == 0) failure = why_no_config(templates, options, workload, device);
+      space = build_space(catalogue.templates, options, workload, device);
+      if (space->size() == 0)
+        failure = why_no_config(catalogue.templates, options, workload, device);
       warm_start = learner->find_warm_start(*space);
     } catch (const std::exception& error) {
       if (failure.empty())
@@ -84,6 +97,9 @@ void Trainer::train_if_due() {
   std::vector<tuner::SharedSpace> spaces;
   for (TaskRun* task : group_.tasks()) {
     if (task->search().running() == nullptr) continue;
+    if (std::ranges::none_of(task->search().space()->families(), &Template::predicts_time,
+                             &tuner::SearchSpace::Family::source))
+      continue;
     searching.push_back(task);
     spaces.push_back(task->search().space());
   }

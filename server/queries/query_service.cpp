@@ -1,5 +1,6 @@
 #include "server/queries/query_service.h"
 
+#include "authored/kernel_operator.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "hone/v1/job.pb.h"
@@ -31,7 +32,9 @@ void QueryService::tune_misses(const v1::GetBestRequest& request, v1::GetBestRep
   std::map<std::string, std::vector<int>> misses;
   for (int i = 0; i < reply.answers_size(); ++i) {
     if (reply.answers(i).has_record() && !reply.answers(i).unmeasured()) continue;
-    const std::string key = to_key(settings_.catalogue.operators.parse(request.workloads(i)));
+    const Workload workload = settings_.catalogue.operators.parse(request.workloads(i));
+    if (authored::is_authored(workload)) continue;
+    const std::string& key = to_key(workload);
     misses[fmt::format("{} {} {}", spec.device(), static_cast<int>(request.cache()), key)]
         .push_back(i);
   }
@@ -100,6 +103,15 @@ v1::Answer QueryService::unpin(const v1::RecordRequest& request) {
   return change_record(request.record(), [&](Scheduler& scheduler) {
     scheduler.db().unpin(scheduler.db().finalist(request.record()));
   });
+}
+
+v1::Answer QueryService::allow_kernel(const v1::RecordRequest& request, bool allowed) {
+  v1::Answer answer;
+  coordinator_.change([&](Scheduler& scheduler) {
+    scheduler.db().allow_kernel(request.record(), allowed);
+    answer = answer_of_trial(scheduler.db(), request.record());
+  });
+  return answer;
 }
 
 v1::Answer QueryService::revoke(const v1::RecordRequest& request) {

@@ -30,6 +30,7 @@ class QueryService {
   v1::Answer pin(const v1::RecordRequest& request);
   v1::Answer unpin(const v1::RecordRequest& request);
   v1::Answer revoke(const v1::RecordRequest& request);
+  v1::Answer allow_kernel(const v1::RecordRequest& request, bool allowed);
 
  private:
   void tune_misses(const v1::GetBestRequest& request, v1::GetBestReply& reply);

@@ -51,6 +51,12 @@ void Rechecks::admit(const Record& record) {
 
 void Rechecks::report_failure(int64_t id, const std::string& message) {
   const Record record = environment_.db.finalist(id);
+  if (record.is_authored()) {
+    bad_input(
+        "record {} is an authored kernel, which only an author's job may run; tell its author, or "
+        "have an admin revoke it",
+        id);
+  }
   if (!record.invalid.empty() || record.outdated || waiting_.contains(id)) return;
   admit(record);
   environment_.db.set_recheck(record, Recheck::kWaiting, message);

@@ -55,6 +55,16 @@ class QueryHandler final : public v1::QueryService::Service {
     return answer(*request, [&] { *reply = service_.revoke(*request); });
   }
 
+  grpc::Status AllowKernel(Context* /*context*/, const Request* request,
+                           v1::Answer* reply) override {
+    return answer(*request, [&] { *reply = service_.allow_kernel(*request, true); });
+  }
+
+  grpc::Status DisallowKernel(Context* /*context*/, const Request* request,
+                              v1::Answer* reply) override {
+    return answer(*request, [&] { *reply = service_.allow_kernel(*request, false); });
+  }
+
  private:
   QueryService service_;
   Gate* gate_;

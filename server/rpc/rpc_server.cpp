@@ -54,9 +54,10 @@ struct Backend {
   }
 };
 
-JobPlan receive_job(grpc::ServerReader<v1::SubmitRequest>& stream, const Settings& settings) {
-  v1::SubmitRequest request;
-  if (!stream.Read(&request) || !request.has_spec()) bad_input("a job must begin with its spec");
+/// `request` is the stream's first.
+JobPlan receive_job(v1::SubmitRequest request, grpc::ServerReader<v1::SubmitRequest>& stream,
+                    const Settings& settings) {
+  if (!request.has_spec()) bad_input("a job must begin with its spec");
   check_request_size(request);
   const v1::JobSpec spec = request.spec();
   std::string source;
@@ -75,7 +76,15 @@ class TuningHandler final : public v1::TuningService::Service {
 
   Status Submit(ServerContext* context, grpc::ServerReader<v1::SubmitRequest>* stream,
                 v1::JobStatus* reply) override {
-    return uploads_.admit([&] { return answer([&] { submit(*context, *stream, *reply); }); });
+    return uploads_.admit([&] {
+      v1::SubmitRequest first;
+      if (!stream->Read(&first)) first.Clear();
+      if (!first.spec().kernels().empty()) {
+        Status access = check_again(backend_.gate, *context, AccessRole::kAuthor);
+        if (!access.ok()) return access;
+      }
+      return answer([&] { submit(*context, std::move(first), *stream, *reply); });
+    });
   }
 
   Status Watch(ServerContext* context, const v1::JobRequest* request,
@@ -143,9 +152,9 @@ class TuningHandler final : public v1::TuningService::Service {
   }
 
  private:
-  void submit(const ServerContext& context, grpc::ServerReader<v1::SubmitRequest>& stream,
-              v1::JobStatus& reply) {
-    JobPlan plan = receive_job(stream, backend_.settings);
+  void submit(const ServerContext& context, v1::SubmitRequest first,
+              grpc::ServerReader<v1::SubmitRequest>& stream, v1::JobStatus& reply) {
+    JobPlan plan = receive_job(std::move(first), stream, backend_.settings);
     if (context.IsCancelled()) return;  // What arrived may be only a part of the source.
     int64_t job = 0;
     backend_.coordinator.change(

@@ -30,7 +30,8 @@ TEST_CASE("random inputs give outputs that vary, and seldom hit a clamp") {
         padded_beyond || linear(workload).output_type == ElementType::kI32)
       continue;
     ++checked;
-    const DeviceProblem problem(*rig, problem_of(workload));
+    HostAnswers answers({{}, 0});
+    const DeviceProblem problem(*rig, problem_of(workload), answers);
     const auto* values = reinterpret_cast<const float*>(problem.reference_address(Linear::kOutput));
     const auto [least, most] = std::ranges::minmax(std::span(values, static_cast<size_t>(outputs)));
     INFO(to_text(workload));

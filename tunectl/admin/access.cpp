@@ -57,8 +57,8 @@ void set_up_access(AccessFlags flags) {
   const std::filesystem::path ca_file = flags.handout / "ca.pem";
   write_access_file(ca_file, certificate.chain, server::Readers::kAnyone);
   nlohmann::ordered_json token_files;
-  for (const AccessRole role :
-       {AccessRole::kReader, AccessRole::kSubmitter, AccessRole::kWorker, AccessRole::kAdmin}) {
+  for (const AccessRole role : {AccessRole::kReader, AccessRole::kSubmitter, AccessRole::kAuthor,
+                                AccessRole::kWorker, AccessRole::kAdmin}) {
     const std::string name(to_text(role));
     const std::filesystem::path file = flags.handout / (name + ".token");
     write_access_file(file, folder.add_token(name, role) + "\n", server::Readers::kOwner);
@@ -125,7 +125,8 @@ void add_access_command(CLI::App& app) {
   CLI::App* adding = add("add", "Make a token, and print it this once",
                          "access nightly --role submitter > nightly.token", add_token);
   adding->add_option("NAME", flags->name, "Who or what it is for")->required();
-  adding->add_option("--role", flags->role, "reader, submitter, worker or admin")->required();
+  adding->add_option("--role", flags->role, "reader, submitter, author, worker or admin")
+      ->required();
 
   add("revoke", "Void a token; a running server obeys within a second", "access nightly",
       revoke_token)

@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "graph/sources/file.h"
 #include "graph/sources/lines.h"
+#include "kernel_file/kernel_file.h"
 #include "pack/pack.h"
 #include "schedule_db/maintenance.h"
 #include "schedule_db/record.h"
@@ -24,6 +25,7 @@ struct DbFlags {
   std::string file;  ///< A copy or a pack.
   int keep_days = 30;
   bool all = false;
+  std::vector<std::string> kernels;
   bool json = false;
 };
 
@@ -81,7 +83,12 @@ void run_pack_import(const CommonFlags& common, const DbFlags& flags) {
   } catch (const Error& error) {
     bad_input("nothing was imported from {}: {}", flags.file, error.what());
   }
+  std::vector<authored::SharedKernel> kernels;
+  for (const std::string& file : flags.kernels)
+    kernels.push_back(authored::read_kernel_file(file, {}, common.catalogue.operators));
+  authored::with_kernels(common.catalogue, kernels);  // Refuses a name that is taken.
   ScheduleWriter db(common.store.database(), common.catalogue);
+  for (const authored::SharedKernel& kernel : kernels) db.put_kernel(*kernel, true);
   const ImportCounts counts = import_pack(db, pack);
   db.commit();
   std::vector<std::string> devices;
@@ -97,8 +104,10 @@ void run_pack_import(const CommonFlags& common, const DbFlags& flags) {
              counts.trials, counts.workloads, counts.known);
   for (const std::string& device : devices) fmt::print("Ask for them with --device {}\n", device);
   if (counts.unusable > 0) {
-    fmt::print("{} records will not be served: this Hone's templates lack their configs\n",
-               counts.unusable);
+    fmt::print(
+        "{} records will not be served: this Hone's templates lack their configs, or they are of "
+        "an authored kernel whose file --kernel must name\n",
+        counts.unusable);
   }
 }
 

@@ -74,18 +74,27 @@ Record trial_from(const nlohmann::ordered_json& facts, const Operators& operator
       .stale = facts.at("stale")};
 }
 
-Recipe required_recipe(Store& store, const Record& trial) {
+/// The trial's own, if it is of an authored one that is stored.
+std::vector<authored::SharedKernel> kernels_of_trial(Store& store,
+                                                     const nlohmann::ordered_json& facts) {
+  if (!facts.contains("definition")) return {};
+  return {authored::load_kernel(store.artifact(facts["definition"]).value_or(""),
+                                store.catalogue().operators)};
+}
+
+Recipe required_recipe(Store& store, const Record& trial,
+                       std::span<const authored::SharedKernel> kernels) {
   std::optional<std::string> artifact;
   if (!trial.artifact_hash.empty()) artifact = store.artifact(trial.artifact_hash);
-  std::optional<Recipe> recipe =
-      recipe_of(store.catalogue(), artifact, trial, find_device(store, trial.key.device));
+  std::optional<Recipe> recipe = recipe_of(authored::with_kernels(store.catalogue(), kernels),
+                                           artifact, trial, find_device(store, trial.key.device));
   if (!recipe) {
     fail(ErrorKind::kNotFound,
          "trial {} was in no final, so its kernel was not kept, and no template of this build "
          "makes it",
          trial.id);
   }
-  if (trial.stale && trial.artifact_hash.empty()) {
+  if (trial.stale && trial.artifact_hash.empty() && kernels.empty()) {
     fmt::print(stderr, "note: {} has changed since the trial; this is today's kernel\n",
                trial.template_name);
   }
@@ -137,18 +146,28 @@ void run_explain_trial(const CommonFlags& common, int64_t id, const ExplainFlags
   const std::unique_ptr<Store> store = common.open();
   auto facts = nlohmann::ordered_json::parse(
       fetch_document(*store, "trial", {{"trial", std::to_string(id)}}));
-  const Record trial = trial_from(facts, common.catalogue.operators);
+  Record trial = trial_from(facts, common.catalogue.operators);
+  if (flags.rerun && facts.contains("authored") && common.store.is_server() &&
+      !flags.allow_authored_kernels) {
+    bad_input(
+        "trial {} is an author's code, and --rerun would run it here; pass "
+        "--allow-authored-kernels",
+        id);
+  }
+  const std::vector<authored::SharedKernel> kernels = kernels_of_trial(*store, facts);
+  trial.key.workload = authored::with_reference(trial.key.workload, kernels);
   std::string text =
       fmt::format("Trial {} of job {} on {}: {}\n{}\n\n{}", id, facts.at("job").get<std::string>(),
                   trial.key.device, facts.at("outcome").get<std::string>(),
                   to_text(trial.key.workload), trial_facts_text(facts));
   if (flags.source) {
-    text = required_recipe(*store, trial).source;
+    text = required_recipe(*store, trial, kernels).source;
     if (text.empty()) fail(ErrorKind::kNotFound, "trial {} is a library call, with no source", id);
     facts["source"] = text;
   }
   if (flags.rerun)
-    add_rerun(facts, text, run_again(common.catalogue, trial, required_recipe(*store, trial)));
+    add_rerun(facts, text,
+              run_again(common.catalogue, trial, required_recipe(*store, trial, kernels)));
   if (common.json) return print_json(facts);
   fmt::print("{}", text);
 }

@@ -50,6 +50,10 @@ std::string templates_text(const ordered_json& templates) {
     }
     text += fmt::format("  {} applies: {} legal configs, {} tried\n", fact(family, "template"),
                         fact(family, "legal_configs"), fact(family, "trials"));
+    if (family.contains("sampled")) {
+      text += fmt::format("    The counts are of {} drawn from {} configs\n",
+                          fact(family["sampled"], "configs"), fact(family["sampled"], "of"));
+    }
     for (const ordered_json& limit : family.at("ruled_out")) {
       text += fmt::format("    {} ruled out, such as: {}\n", fact(limit, "configs"),
                           fact(limit, "message"));

@@ -31,7 +31,8 @@ TrialResult run_again(const Catalogue& catalogue, const Record& trial, Recipe re
   Pipeline pipeline(
       {.catalogue = catalogue, .devices = {local_device_named(trial.key.device)}, .compilers = 1});
   // A baseline's recipe computes less than its task's workload.
-  const TrialSetting setting{.workload = catalogue.operators.parse(recipe.workload),
+  const Workload own = catalogue.operators.parse(recipe.workload);
+  const TrialSetting setting{.workload = own == trial.key.workload ? trial.key.workload : own,
                              .timing = {.cache = trial.key.cache}};
   std::future<std::optional<std::string>> ended = fault.get_future();
   pipeline.submit_recipe(setting, std::move(recipe), callbacks);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/options.h"
+#include "tunectl/flags/kernel_options.h"
 #include "workload/operators.h"
 
 namespace CLI {
@@ -18,6 +19,7 @@ struct Source {
   std::string name;   ///< The file's name without its folder, or "workload".
   std::string bytes;  ///< For import_tasks, here or on a server.
   ImportOptions options;
+  std::vector<authored::SharedKernel> kernels;
 };
 
 /// SOURCE, --workload, --input, --batch, --precision, --precision-for and --layout.
@@ -43,6 +45,7 @@ class SourceOptions {
   std::optional<std::string> precision_;
   std::vector<std::string> precision_for_;
   std::optional<std::string> layout_;
+  KernelOptions kernels_;
 };
 
 }  // namespace hone

@@ -96,9 +96,10 @@ PrivateService::PrivateService(const std::string& database, const std::string& w
                     write_end.get(), SIGTERM);
   }
   wait_until_listening(server_output);
-  worker_.emplace(std::vector<std::string>{"hone-worker", "--server", address_, "--device",
-                                           worker_device, "--log-level", level},
-                  STDERR_FILENO, SIGKILL);
+  worker_.emplace(
+      std::vector<std::string>{"hone-worker", "--server", address_, "--device", worker_device,
+                               "--allow-authored-kernels", "--log-level", level},
+      STDERR_FILENO, SIGKILL);
 }
 
 /// The server writes one line to its output when it listens, and nothing else.

@@ -1,4 +1,4 @@
-// pin, unpin and revoke.
+// pin, unpin, revoke, allow and disallow.
 #include <nlohmann/json.hpp>
 
 #include "common/error.h"
@@ -11,10 +11,19 @@
 namespace hone {
 namespace {
 
+bool is_of_kernel(RecordChange change) {
+  return change == RecordChange::kAllow || change == RecordChange::kDisallow;
+}
+
 v1::Answer change_in_file(const CommonFlags& common, RecordChange change, int64_t id,
                           const std::string& reason) {
   require_database(common.store.database());
   ScheduleWriter db(common.store.database(), common.catalogue);
+  if (is_of_kernel(change)) {
+    db.allow_kernel(id, change == RecordChange::kAllow);
+    db.commit();
+    return answer_of_trial(db, id);
+  }
   const Record record = db.finalist(id);
   if (change == RecordChange::kPin) db.pin(record);
   if (change == RecordChange::kUnpin) db.unpin(record);
@@ -36,6 +45,10 @@ void run_record_change(const CommonFlags& common, RecordChange change, const Rec
     json.update({{"device", record.device()}, {"workload", record.workload()}});
     if (!record.invalid().empty()) json["invalid"] = record.invalid();
     return print_json(json);
+  }
+  if (is_of_kernel(change)) {
+    return fmt::print("{}, with the source of record {}, {} be served\n", record.template_name(),
+                      id, record.invalid().empty() ? "may" : "will not");
   }
   const std::string state = !record.invalid().empty() ? "invalid: " + record.invalid()
                             : record.pinned()         ? "pinned"

@@ -3,10 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "client/device_flag.h"
+#include "graph/import.h"
 #include "tunectl/commands.h"
 #include "tunectl/print/job_output.h"
 #include "tunectl/print/text_table.h"
 #include "tunectl/records/documents.h"
+#include "tunectl/records/t4.h"
 
 namespace hone {
 namespace {
@@ -57,6 +59,23 @@ std::string trials_text(const ordered_json& trials) {
 
 }  // namespace
 
+std::string only_workload_of(const CommonFlags& common, const Source& source) {
+  const TaskList list = import_tasks(source.bytes, source.options, common.catalogue.operators);
+  if (list.tasks.size() != 1) {
+    bad_input("{} has {} tasks; name a job, from `tunectl jobs`", source.name, list.tasks.size());
+  }
+  return to_text(list.tasks.front().workload);
+}
+
+int64_t latest_job_of(const CommonFlags& common, const Source& source) {
+  const DocumentFields filter{{"workload", only_workload_of(common, source)}, {"limit", "1"}};
+  const ordered_json trials =
+      ordered_json::parse(fetch_document(*common.open(), "trials", filter)).at("trials");
+  if (trials.empty())
+    fail(ErrorKind::kNotFound, "{} has not been tuned; run `tunectl submit`", source.name);
+  return std::stoll(trials.front().at("job").get<std::string>());
+}
+
 void run_trials(const CommonFlags& common, const TrialsFlags& flags) {
   const std::unique_ptr<Store> store = common.open();
   DocumentFields filter{{"workload", flags.workload},
@@ -73,6 +92,7 @@ void run_trials(const CommonFlags& common, const TrialsFlags& flags) {
   if (std::ssize(trials) == flags.limit) {
     fmt::print(stderr, "note: these are the latest {} trials; --limit changes that\n", flags.limit);
   }
+  if (flags.t4) return print_json(t4_results(trials));
   if (common.json) return print_json(document);
   fmt::print("{}", flags.csv ? trials_csv(trials) : trials_text(trials));
 }

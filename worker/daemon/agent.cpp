@@ -146,11 +146,32 @@ void Agent::start(const v1::LeaseItem& item) {
   }
 }
 
+std::vector<authored::SharedKernel> Agent::kernels_of(const v1::LeaseItem& item) {
+  constexpr size_t kKernelsKept = 16;
+  std::vector<authored::SharedKernel> kernels;
+  for (const std::string& hash : item.kernels()) {
+    if (!registration_.allows_authored_kernels()) bad_input("this worker runs no authored kernels");
+    auto known =
+        std::ranges::find(recent_kernels_, hash, &authored::AuthoredKernel::definition_hash);
+    if (known == recent_kernels_.end()) {
+      if (recent_kernels_.size() == kKernelsKept) recent_kernels_.pop_back();
+      recent_kernels_.push_front(
+          authored::load_kernel(server_.artifact(hash), pipeline_.catalogue().operators));
+      known = recent_kernels_.begin();
+    }
+    kernels.push_back(*known);
+  }
+  return kernels;
+}
+
 Ticket Agent::submit(const v1::LeaseItem& item) {
+  const std::vector<authored::SharedKernel> kernels = kernels_of(item);
+  const Workload workload = pipeline_.catalogue().operators.parse(item.workload());
   const TrialSetting setting{.device = device_,
-                             .workload = pipeline_.catalogue().operators.parse(item.workload()),
+                             .workload = workload,
                              .timing = from_proto(item.timing()),
-                             .leader_us = item.search().leader_us()};
+                             .leader_us = item.search().leader_us(),
+                             .kernels = kernels};
   const Callbacks callbacks = callbacks_for(item, holdings_);
   if (item.search().afresh()) {
     return pipeline_.submit_recipe(

@@ -1,6 +1,7 @@
 // Serves one processor: leases its work from the server, runs it in the pipeline, and reports.
 #pragma once
 
+#include <deque>
 #include <stop_token>
 
 #include "worker/daemon/holdings.h"
@@ -23,6 +24,8 @@ class Agent {
   bool lease_once(bool draining);
   void start(const v1::LeaseItem& item);
   Ticket submit(const v1::LeaseItem& item);
+  /// Throws unless the worker has opted in, whatever the server sends.
+  std::vector<authored::SharedKernel> kernels_of(const v1::LeaseItem& item);
   void withdraw(int64_t fence);
   void forget_registration();
   void report_until(const std::stop_token& stop);
@@ -32,6 +35,7 @@ class Agent {
   size_t device_;
   v1::RegisterRequest registration_;
   std::optional<v1::RegisterReply> registered_;
+  std::deque<authored::SharedKernel> recent_kernels_;
   /// Shared with the pipeline's callbacks, which may come after this object is gone.
   std::shared_ptr<Holdings> holdings_ = std::make_shared<Holdings>();
 };

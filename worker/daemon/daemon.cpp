@@ -18,8 +18,9 @@ void run_worker(const std::string& server_address, const PipelineOptions& option
       static_cast<int>(ceil_div(pipeline.capacity(), std::ssize(options.devices)));
   std::vector<Agent> agents;
   for (const LocalDevice& local : options.devices) {
-    agents.emplace_back(server, pipeline, agents.size(),
-                        registration_for(local, capacity, options.catalogue));
+    v1::RegisterRequest registration = registration_for(local, capacity, options.catalogue);
+    registration.set_allows_authored_kernels(options.allow_authored_kernels);
+    agents.emplace_back(server, pipeline, agents.size(), std::move(registration));
   }
 
   // When one agent is turned away, the others drain too.

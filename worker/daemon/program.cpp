@@ -60,6 +60,8 @@ int run_worker_program(int argc, char** argv, const Catalogue& catalogue) {
       ->check(CLI::Range(1, 1024));
   app.add_option("--cache-dir", options.cache_directory, "Where compiled kernels are kept")
       ->type_name("DIR");
+  app.add_flag("--allow-authored-kernels", options.allow_authored_kernels,
+               "Run code that the server's authors send, with all the rights of this process");
   app.footer("Example:\n  hone-worker --server 127.0.0.1:7461 --device cuda");
   return run_daemon(app, argc, argv, [&] { work(server, device, options); });
 }

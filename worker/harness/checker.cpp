@@ -29,10 +29,11 @@ Checker::Checker(Rig& rig, std::shared_ptr<DeviceProblem> problem, const Launche
       workspace_(rig, entry.recipe.workspace_bytes, problem_->key().placement),
       bindings_(problem_->bindings()) {
   for (const Parameter& each : problem_->signature().parameters) {
-    if (each.role != ParameterRole::kOutput) continue;
+    if (!each.is_output()) continue;
     // A baseline is never served. Large Winograd tiles and FFTs may stand in the comparison.
     Bounds bounds = test.bounds.at(each.buffer).loosened(entry.role == Role::kBaseline ? 4 : 1);
     if (!spreads_nan(entry.recipe)) bounds.spread_end = 0;
+    if (bounds.scales_with_reference) bounds.absolute *= problem_->usual_size(each.buffer);
     outputs_.push_back({each, bounds});
   }
   bindings_[Buffer::kPacked] = packed_.binding();
@@ -51,8 +52,7 @@ Call Checker::call() const {
 void Checker::poison() {
   problem_->set_in_doubt(true);
   poison_ = poison_ == portable::kPoison ? kSecondPoison : portable::kPoison;
-  for (const Output& output : outputs_)
-    problem_->buffer(output.parameter.buffer).reset(rig_, poison_);
+  for (const Output& output : outputs_) problem_->refill(output.parameter, poison_);
   const Binding& workspace = workspace_.binding();
   if (!zeroed_workspace_ && workspace.bytes != 0) {
     rig_.set_bytes(workspace.address, poison_, workspace.bytes);
@@ -62,7 +62,8 @@ void Checker::poison() {
 portable::Comparison Checker::comparison(const Output& output) const {
   const Buffer buffer = output.parameter.buffer;
   const portable::Tensor tensor = describe_tensor(output.parameter, bindings_[buffer].address);
-  const unsigned poison_bits = poison_ * 0x01010101U >> (32 - 8 * portable::bytes_of(tensor.type));
+  const portable::Word poison_bits =
+      portable::repeated_byte(poison_, portable::bytes_of(tensor.type));
   const Bounds& bounds = output.bounds;
   return {tensor,           problem_->reference_address(buffer),
           bounds.absolute,  bounds.relative,
@@ -124,6 +125,13 @@ Flaw Checker::find_flaw(Output& output) {
   return fmt::format("the error in norm is {:.2g}, and {} allows {:.2g}", error,
                      to_text(problem_->key().workload.precision()),
                      error * std::sqrt(most / tally.error_squares));
+}
+
+Flaw Checker::inspect_repeated() {
+  const auto is_read = [](const Output& output) {
+    return output.parameter.role == ParameterRole::kInOut;
+  };
+  return std::ranges::any_of(outputs_, is_read) ? check_call() : inspect();
 }
 
 Flaw Checker::check_call() {

@@ -27,6 +27,8 @@ class Checker {
   /// Judges what the calls since `poison` have left.
   Flaw inspect();
 
+  /// The same after several calls; or, where each call builds on the last, after one more afresh.
+  Flaw inspect_repeated();
   Flaw check_call();
   /// Directly behind a kernel that writes the activations late.
   Flaw check_behind_late_writer();

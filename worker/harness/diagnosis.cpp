@@ -90,15 +90,16 @@ std::string describe_wrong_outputs(Rig& rig, const Parameter& parameter,
       runs.push_back(axis_name(parameter, axis) + " " + runs_of(seen[axis]));
   }
 
+  const int digits = parameter.type >= ElementType::kI32 ? 17 : 6;
   const bool none_written = tally.unwritten == tally.wrong;
   std::string text =
       fmt::format("{} of {} outputs ({:.3g}%) {}", tally.wrong, elements,
                   100.0 * static_cast<double>(tally.wrong) / static_cast<double>(elements),
                   none_written ? "were not written" : "are wrong");
   if (!none_written && tally.unwritten != 0) text += fmt::format(", {} unwritten", tally.unwritten);
-  text += fmt::format("; the first, {}, is {:.6g}, not {:.6g}", fmt::join(first_place, " "),
-                      portable::load(output.type, copy.output.address, first),
-                      portable::load(reference_type, copy.reference, first_dense));
+  text += fmt::format("; the first, {}, is {:.{}g}, not {:.{}g}", fmt::join(first_place, " "),
+                      portable::load(output.type, copy.output.address, first), digits,
+                      portable::load(reference_type, copy.reference, first_dense), digits);
   if (runs.empty()) return text;
   return fmt::format("{}; {}{}", text, first + count < output.span ? "at first " : "",
                      fmt::join(runs, ", "));

@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "worker/harness/checker.h"
 #include "worker/harness/timing.h"
+#include "workload/host_reference.h"
 #include "workload/range.h"
 
 namespace hone {
@@ -128,12 +129,18 @@ class Session {
     return rig_.damage();
   }
 
-  std::shared_ptr<DeviceProblem> fetch_problem(const Subject& subject, const TestCase& test,
+  std::shared_ptr<DeviceProblem> fetch_problem(Subject& subject, const TestCase& test,
                                                Placement placement) {
     if (!can_go_on(subject)) return nullptr;
     const Stopwatch stopwatch(verdict_.spent.reference_s);
-    announce_(Activity::kOwnWork, subject.index);
-    return problems_.get({subject.workload.top(), test.inputs, placement});
+    const bool is_on_host = subject.workload.op().host_reference() != nullptr;
+    announce_(is_on_host ? Activity::kHostReference : Activity::kOwnWork, subject.index);
+    try {
+      return problems_.get({subject.workload.top(), test.inputs, placement});
+    } catch (const ReferenceFailure& failure) {
+      subject.result = {Outcome::kUnsupported, std::string(kReferenceFailed) + failure.what()};
+      return nullptr;
+    }
   }
 
   void load(Subject& subject) {
@@ -149,6 +156,8 @@ class Session {
     }
     attempt(subject, Activity::kLoading, verdict_.spent.load_s, [&] {
       subject.workload = operators_.parse(recipe.workload);
+      // Only the job's own has the reference of an authored kernel.
+      if (subject.workload == subject.wanted) subject.workload = subject.wanted;
       subject.tests = subject.workload.op().test_cases();
       if (subject.entry.role == Role::kCandidate && subject.workload != subject.wanted) {
         bad_input("the recipe is for another workload: {}", recipe.workload);
@@ -160,6 +169,7 @@ class Session {
       const KernelResources used = subject.launcher->resources();
       subject.result.registers = used.registers;
       subject.result.local_bytes = used.local_bytes;
+      subject.result.shared_bytes = used.shared_bytes;
       return Flaw();
     });
   }
@@ -273,7 +283,7 @@ class Session {
       if (is_engine_trial(subject) ? is_behind(rough_us, job_.leader_us)
                                    : !job_.final && is_far_behind(rough_us, job_.leader_us)) {
         drop(subject, rough_us);
-        return subject.checker->inspect();
+        return subject.checker->inspect_repeated();
       }
       subject.plan = job_.final ? plan_final_timing(rough_us, job_.timing)
                                 : plan_search_timing(rough_us, job_.leader_us, job_.timing);
@@ -331,7 +341,7 @@ class Session {
         checker.poison();
         subject.replay->sample(1);
       }
-      Flaw flaw = checker.inspect();
+      Flaw flaw = checker.inspect_repeated();
       const bool claims_same_bits = job_.final && subject.entry.recipe.deterministic &&
                                     subject.entry.role == Role::kCandidate;
       for (int calls = claims_same_bits ? 3 : 1; calls > 0 && !flaw; --calls) {

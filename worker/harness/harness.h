@@ -18,6 +18,8 @@ struct MeasureJob {
   bool final = false;
   bool dependent_launch = true;
   std::vector<Finalist> entries;  ///< With their binaries.
+  /// Of an authored workload's kernel, unless the runner's last such job had the same workload.
+  std::string definition;
 };
 
 struct Verdict {
@@ -29,7 +31,7 @@ struct Verdict {
   Counters spent;
 };
 
-enum class Activity { kOwnWork, kLoading, kLaunching };
+enum class Activity { kOwnWork, kLoading, kLaunching, kHostReference };
 
 /// Is told what comes next, and for which entry, so that a crash or a hang can be charged.
 using Announce = std::function<void(Activity, size_t entry)>;
@@ -37,8 +39,10 @@ using Announce = std::function<void(Activity, size_t entry)>;
 class Harness {
  public:
   /// Inputs and references are kept for later jobs, up to `kept_bytes`.
-  Harness(Rig& rig, Operators operators, int64_t kept_bytes)
-      : rig_(rig), operators_(std::move(operators)), problems_(rig, kept_bytes) {}
+  Harness(Rig& rig, Operators operators, int64_t kept_bytes, BinaryCache binaries = {{}, 0})
+      : rig_(rig),
+        operators_(std::move(operators)),
+        problems_(rig, kept_bytes, std::move(binaries)) {}
 
   /// Throws for a fault that is not an entry's own.
   Verdict measure(const MeasureJob& job, const Announce& announce);

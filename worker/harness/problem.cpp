@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "workload/host_reference.h"
 
 namespace hone {
 namespace {
 
-bool is_output(const Parameter& parameter) { return parameter.role == ParameterRole::kOutput; }
 int64_t reference_bytes(const Parameter& parameter) {
-  return is_output(parameter) ? parameter.elements() * 4 : 0;
+  return parameter.is_output() ? parameter.elements() * std::max(element_bytes(parameter.type), 4)
+                               : 0;
 }
 
 int64_t problem_bytes(const Signature& signature, const Placement& placement) {
@@ -24,11 +25,11 @@ int64_t problem_bytes(const Signature& signature, const Placement& placement) {
 
 }  // namespace
 
-DeviceProblem::DeviceProblem(Rig& rig, ProblemKey key)
-    : rig_(rig), key_(std::move(key)), signature_(key_.workload.signature()) {
+DeviceProblem::DeviceProblem(Rig& rig, ProblemKey key, HostAnswers& answers)
+    : rig_(rig), key_(std::move(key)), answers_(answers), signature_(key_.workload.signature()) {
   for (const Parameter& each : signature_.parameters) {
     buffers_[each.buffer] = GuardedBuffer(rig, each.bytes(), key_.placement);
-    if (is_output(each)) {
+    if (each.is_output()) {
       references_[each.buffer] = GuardedBuffer(rig, reference_bytes(each), {});
     } else {
       input_ranges_.items[input_ranges_.count++] = buffer(each.buffer).whole();
@@ -50,20 +51,37 @@ portable::Fill DeviceProblem::fill_of(const Parameter& input) const {
           range.high, portable::scramble(salt * kMaxBuffers + static_cast<size_t>(input.buffer))};
 }
 
+void DeviceProblem::refill(const Parameter& parameter, unsigned char poison) const {
+  const GuardedBuffer& memory = buffer(parameter.buffer);
+  memory.reset(rig_, poison);
+  if (key_.inputs.ranges.contains(parameter.buffer)) rig_.fill(fill_of(parameter));
+  const HostReference* host = key_.workload.op().host_reference();
+  if (host == nullptr || !host->values.contains(parameter.buffer)) return;
+  const std::string_view values = host->values.at(parameter.buffer);
+  rig_.write(memory.binding().address, values.data(), values.size());
+}
+
 void DeviceProblem::generate() {
   portable::Buffers addresses{};
   for (const Parameter& each : signature_.parameters) {
-    buffer(each.buffer).reset(rig_);
-    if (is_output(each)) references_.at(each.buffer).reset(rig_);
-    if (key_.inputs.ranges.contains(each.buffer)) rig_.fill(fill_of(each));
+    refill(each);
+    if (each.is_output()) references_.at(each.buffer).reset(rig_);
+
     addresses.at[static_cast<size_t>(each.buffer)] =
-        is_output(each) ? reference_address(each.buffer) : buffer(each.buffer).binding().address;
+        each.is_output() ? reference_address(each.buffer) : buffer(each.buffer).binding().address;
   }
   for (const Patch& patch : key_.inputs.patches) {
     rig_.write(buffer(patch.buffer).binding().address + patch.offset_bytes, patch.bytes.data(),
                patch.bytes.size());
   }
-  rig_.compute_reference(key_.workload.op().reference(), addresses);
+  if (key_.workload.op().host_reference() == nullptr) {
+    rig_.compute_reference(key_.workload.op().reference(), addresses);
+  } else {
+    for (const auto& [output, answer] : answers_.of(key_.workload, rig_, bindings())) {
+      rig_.write(reference_address(output), answer.elements.data(), answer.elements.size());
+      usual_sizes_[output] = answer.usual_size;
+    }
+  }
   when_intact_ = take_digests();
 }
 
@@ -101,7 +119,7 @@ std::shared_ptr<DeviceProblem> ProblemCache::get(const ProblemKey& key) {
     bytes += problem_bytes(problem->signature(), problem->key().placement);
     return (bytes > cap_bytes_ || ++count > kMostKept) && problem.use_count() == 1;
   });
-  return recent_.emplace_front(std::make_shared<DeviceProblem>(rig_, key));
+  return recent_.emplace_front(std::make_shared<DeviceProblem>(rig_, key, answers_));
 }
 
 }  // namespace hone

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "worker/harness/guarded.h"
+#include "worker/harness/host_answers.h"
 #include "workload/test_cases.h"
 
 namespace hone {
@@ -18,7 +19,8 @@ struct ProblemKey {
 
 class DeviceProblem {
  public:
-  DeviceProblem(Rig& rig, ProblemKey key);
+  /// Throws ReferenceFailure if the workload has a host reference, and that fails.
+  DeviceProblem(Rig& rig, ProblemKey key, HostAnswers& answers);
 
   const ProblemKey& key() const { return key_; }
   const Signature& signature() const { return signature_; }
@@ -31,6 +33,10 @@ class DeviceProblem {
   /// What makes the values of one of the inputs that has a range.
   portable::Fill fill_of(const Parameter& input) const;
 
+  /// Poisons a parameter's bands, and gives it the values that it has before a call.
+  void refill(const Parameter& parameter, unsigned char poison = portable::kPoison) const;
+  /// Of an output of a host reference.
+  double usual_size(Buffer output) const { return usual_sizes_.at(output); }
   /// The inputs with their bands, which no kernel may change.
   const portable::Ranges& input_ranges() const { return input_ranges_; }
   /// The digests must start with those of `input_ranges`.
@@ -47,9 +53,11 @@ class DeviceProblem {
 
   Rig& rig_;
   ProblemKey key_;
+  HostAnswers& answers_;
   Signature signature_;
   std::map<Buffer, GuardedBuffer> buffers_;
   std::map<Buffer, GuardedBuffer> references_;  ///< For each output.
+  std::map<Buffer, double> usual_sizes_;
   portable::Ranges input_ranges_{};
   bool in_doubt_ = false;
   portable::Findings when_intact_{};
@@ -58,7 +66,9 @@ class DeviceProblem {
 /// Keeps the problems used last, up to a cap on their memory, and those in use.
 class ProblemCache {
  public:
-  ProblemCache(Rig& rig, int64_t cap_bytes) : rig_(rig), cap_bytes_(cap_bytes) {}
+  /// `binaries` keeps those of host references.
+  ProblemCache(Rig& rig, int64_t cap_bytes, BinaryCache binaries = {{}, 0})
+      : rig_(rig), cap_bytes_(cap_bytes), answers_(std::move(binaries)) {}
 
   /// An intact problem.
   std::shared_ptr<DeviceProblem> get(const ProblemKey& key);
@@ -67,6 +77,7 @@ class ProblemCache {
  private:
   Rig& rig_;
   int64_t cap_bytes_;
+  HostAnswers answers_;
   std::list<std::shared_ptr<DeviceProblem>> recent_;
 };
 

@@ -13,7 +13,8 @@ Recipe harness_kernels(int compute_capability, const Operators& operators) {
   recipe.source += harness_source("kernels/entries.cuh");
   std::set<std::string_view> added;
   for (const OperatorType& type : operators.types) {
-    if (added.insert(type.reference->name).second) recipe.source += type.reference->source;
+    if (type.reference != nullptr && added.insert(type.reference->name).second)
+      recipe.source += type.reference->source;
   }
   return recipe;
 }

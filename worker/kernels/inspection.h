@@ -10,7 +10,7 @@ struct Comparison {
   Tensor output;
   Word reference;
   double absolute, relative;  ///< An element may be off by absolute + relative * |reference|.
-  unsigned poison_bits;       ///< What each element held before the launch.
+  Word poison_bits;           ///< What each element held before the launch.
   Index spread_begin,
       spread_end;  ///< Outputs, not counting gaps, that may be NaN whatever is wanted.
 };
@@ -23,12 +23,33 @@ struct Tally {
 };
 
 HONE_PORTABLE Type reference_type(Type output) {
-  return output == Type::kI32 ? output : Type::kF32;
+  return bytes_of(output) >= 4 ? output : Type::kF32;
+}
+
+HONE_PORTABLE Word repeated_byte(unsigned char byte, int count) {
+  return byte * 0x0101010101010101ULL >> (64 - 8 * count);
+}
+
+/// Stores the outputs of a reference that wrote them in their own type. Gives the geometric mean of
+/// the sizes that are finite and not 0; 0 if there is none, and -1 if none is even finite.
+HONE_PORTABLE double store_answer(Type type, Word from, Word to, Index count) {
+  double logs = 0, sized = 0, finite = 0;
+  for (Index i = 0; i < count; ++i) {
+    const Word bits = load_bits(type, from, i);
+    const double value = decode(type, bits);
+    store_bits(reference_type(type), to, i,
+               bytes_of(type) >= 4 ? bits : bits_of_float(static_cast<float>(value)));
+    if (!(fabs(value) < 1e300)) continue;
+    ++finite;
+    sized += value != 0;
+    if (value != 0) logs += log(fabs(value));
+  }
+  return finite == 0 ? -1 : sized == 0 ? 0 : exp(logs / sized);
 }
 
 HONE_PORTABLE void compare_element(const Comparison& job, Index index, Tally& tally) {
   const Tensor& output = job.output;
-  const unsigned bits = load_bits(output.type, output.address, index);
+  const Word bits = load_bits(output.type, output.address, index);
   const Index dense = dense_index(output, index);
   if (dense < 0) {
     tally.gaps_written += bits != job.poison_bits;
@@ -39,7 +60,9 @@ HONE_PORTABLE void compare_element(const Comparison& job, Index index, Tally& ta
   const bool may_be_nan = wanted != wanted || (dense >= job.spread_begin && dense < job.spread_end);
   const bool infinite = fabs(wanted) > 1e300;
   if (got != got ? may_be_nan : infinite && got == wanted) return;
-  const double error = fabs(got - wanted);
+  double error = fabs(got - wanted);
+  // Two large integers may be one double.
+  if (output.type == Type::kI64 && error == 0 && bits != at<Word>(job.reference, dense)) error = 1;
   tally.error_squares += error * error;
   tally.reference_squares += wanted * wanted;
   if (!infinite && error <= job.absolute + job.relative * fabs(wanted))

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "authored/kernel_operator.h"
 #include "common/error.h"
 
 namespace hone {
 namespace {
+
+constexpr double kReferenceLimitS = 120;
 
 /// Far more than the slowest honest candidate needs for all its launches.
 double default_timeout_s(const MeasureJob& job) {
@@ -132,12 +135,23 @@ void DeviceLane::run(const Submission& submission, bool final,
   }
 }
 
-Verdict DeviceLane::run_in_runner(const MeasureJob& job) {
+void DeviceLane::attach_definition(MeasureJob& job, const std::shared_ptr<Child>& child) {
+  const auto* own = job.workload.as<authored::KernelOperator>();
+  if (own == nullptr || !own->judge ||
+      (last_told_.lock() == child && last_authored_ == job.workload))
+    return;
+  job.definition = *own->judge->definition;
+  last_told_ = child;
+  last_authored_ = job.workload;
+}
+
+Verdict DeviceLane::run_in_runner(MeasureJob job) {
   constexpr int kAttempts = 3;
   VendorPlanner::Hold alone;
   for (int attempt = 1;; ++attempt) {
     const std::shared_ptr<Child> child = runner_.acquire();
     Channel& channel = child->channels[0];
+    attach_definition(job, child);
     const int64_t plans_before = planner_.finished();
     std::variant<Verdict, Announcement> ending;
     try {
@@ -159,6 +173,12 @@ Verdict DeviceLane::run_in_runner(const MeasureJob& job) {
         fmt::format("outlasted the limit of {:g} s", limit_for(activity, job).count());
     // A plan can crash the runner too, or hold the driver's lock for long.
     const bool planning = !alone && planner_.started() > plans_before;
+    if (activity == Activity::kHostReference && !planning &&
+        (channel.timed_out() || !killed_from_outside(status))) {
+      return fatal_verdict(job, entry, Outcome::kUnsupported,
+                           fmt::format("{}it {}", kReferenceFailed,
+                                       channel.timed_out() ? overrun : describe_status(status)));
+    }
     if (activity != Activity::kOwnWork && !planning && channel.timed_out()) {
       return fatal_verdict(job, entry, Outcome::kTimeout, "it " + overrun);
     }
@@ -190,6 +210,8 @@ std::chrono::duration<double> DeviceLane::limit_for(Activity activity,
                                                     const MeasureJob& job) const {
   const TimingOptions& timing = job.timing;
   if (activity == Activity::kOwnWork) return std::chrono::hours(1);  // A CPU's reference is slow.
+  if (activity == Activity::kHostReference)
+    return std::chrono::duration<double>(std::max(timing.timeout_s, kReferenceLimitS));
   if (activity == Activity::kLoading) return std::chrono::minutes(3);
   if (timing.timeout_s > 0) return std::chrono::duration<double>(timing.timeout_s);
   const double asked_s = 4e-3 * timing.min_repeat_ms * std::max(timing.repeat, 5);

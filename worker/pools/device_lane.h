@@ -23,7 +23,9 @@ class DeviceLane {
 
  private:
   void run(const Submission& submission, bool final, std::vector<Measurement>& measurements);
-  Verdict run_in_runner(const MeasureJob& job);
+  Verdict run_in_runner(MeasureJob job);
+  /// Adds the definition of an authored workload's kernel, if this runner lacks it.
+  void attach_definition(MeasureJob& job, const std::shared_ptr<Child>& child);
   /// The verdict, or what the runner last announced before it fell silent.
   std::variant<Verdict, Announcement> converse(const MeasureJob& job, Channel& channel) const;
   std::chrono::duration<double> limit_for(Activity activity, const MeasureJob& job) const;
@@ -34,6 +36,8 @@ class DeviceLane {
   ChildSlot runner_;
   VendorPlanner planner_;
   std::map<std::string, double> leaders_;
+  std::weak_ptr<Child> last_told_;
+  Workload last_authored_;  ///< Whose definition that runner was last sent.
   std::optional<std::chrono::steady_clock::time_point> idle_since_;
   TaskPool thread_;
 };

@@ -66,6 +66,7 @@ std::string serialize(const MeasureJob& job) {
   message.set_leader_us(job.leader_us);
   message.set_final_round(job.final);
   message.set_dependent_launch(job.dependent_launch);
+  message.set_definition(job.definition);
   for (const Finalist& entry : job.entries) {
     runner::MeasureJob::Entry& added = *message.add_entries();
     *added.mutable_recipe() = to_proto(entry.recipe);
@@ -78,6 +79,7 @@ MeasureJob parse_measure_job(const std::string& bytes, const Operators& operator
   const auto message = parse_runner_message<runner::MeasureJob>(bytes);
   MeasureJob job{operators.parse(message.workload()), from_proto(message.timing()),
                  message.leader_us(), message.final_round(), message.dependent_launch()};
+  job.definition = message.definition();
   for (const auto& entry : message.entries()) {
     job.entries.push_back({from_proto(entry.recipe()), static_cast<Role>(entry.role())});
   }

@@ -12,6 +12,7 @@
 #include <future>
 #include <thread>
 
+#include "authored/kernel.h"
 #include "common/error.h"
 #include "common/priority.h"
 #include "common/text.h"
@@ -87,6 +88,7 @@ PlanAnswer plan(Rig& rig, const PlanRequest& request) {
 void serve_measuring(Channel& channel, const Setup& setup, const Operators& operators,
                      const FutureRig& rig, const double& start_s) {
   std::optional<Harness> harness;
+  Workload last_authored;
   const Announce announce = [&](Activity activity, size_t entry) {
     channel.send(serialize(Announcement{activity, entry}));
   };
@@ -94,9 +96,18 @@ void serve_measuring(Channel& channel, const Setup& setup, const Operators& oper
   const int64_t share = setup.part == Setup::Part::kGpu ? 2 : 8;
   const auto measure = [&](const std::string& request) {
     const bool first = !harness;
-    if (first) harness.emplace(*rig.get(), operators, rig.get()->memory_bytes() / share);
+    if (first) {
+      harness.emplace(*rig.get(), operators, rig.get()->memory_bytes() / share,
+                      BinaryCache(setup.cache_directory, setup.cache_bytes));
+    }
     rig.get()->attach_thread();
-    Verdict verdict = harness->measure(parse_measure_job(request, operators), announce);
+    MeasureJob job = parse_measure_job(request, operators);
+    if (!job.definition.empty()) {
+      last_authored =
+          authored::load_kernel(std::move(job.definition), operators)->with_reference(job.workload);
+    }
+    if (job.workload == last_authored) job.workload = last_authored;
+    Verdict verdict = harness->measure(job, announce);
     if (first) verdict.spent += {.runner_starts = 1, .start_s = start_s};
     return verdict;
   };

@@ -14,14 +14,18 @@ namespace hone::portable {
 using Index = long long;
 using Word = unsigned long long;  ///< Also an address, on either device.
 
-enum class Type { kF32, kF16, kBf16, kI8, kU8, kI32 };
+enum class Type { kF32, kF16, kBf16, kI8, kU8, kI32, kU32, kI64, kF64 };
 
 #ifdef __CUDACC_RTC__
 HONE_PORTABLE float float_of_bits(unsigned bits) { return __uint_as_float(bits); }
 HONE_PORTABLE unsigned bits_of_float(float value) { return __float_as_uint(value); }
+HONE_PORTABLE double double_of_bits(Word bits) { return __longlong_as_double(bits); }
+HONE_PORTABLE Word bits_of_double(double value) { return __double_as_longlong(value); }
 #else
 inline float float_of_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned bits_of_float(float value) { return __builtin_bit_cast(unsigned, value); }
+inline double double_of_bits(Word bits) { return __builtin_bit_cast(double, bits); }
+inline Word bits_of_double(double value) { return __builtin_bit_cast(Word, value); }
 #endif
 
 template <class Element>
@@ -30,23 +34,27 @@ HONE_PORTABLE Element& at(Word address, Index index) {
 }
 
 HONE_PORTABLE int bytes_of(Type type) {
+  if (type == Type::kI64 || type == Type::kF64) return 8;
   if (type == Type::kI8 || type == Type::kU8) return 1;
   return type == Type::kF16 || type == Type::kBf16 ? 2 : 4;
 }
 
-HONE_PORTABLE unsigned load_bits(Type type, Word address, Index index) {
+HONE_PORTABLE Word load_bits(Type type, Word address, Index index) {
+  if (bytes_of(type) == 8) return at<Word>(address, index);
   if (bytes_of(type) == 1) return at<unsigned char>(address, index);
   if (bytes_of(type) == 2) return at<unsigned short>(address, index);
   return at<unsigned>(address, index);
 }
 
-HONE_PORTABLE void store_bits(Type type, Word address, Index index, unsigned bits) {
-  if (bytes_of(type) == 1) {
+HONE_PORTABLE void store_bits(Type type, Word address, Index index, Word bits) {
+  if (bytes_of(type) == 8) {
+    at<Word>(address, index) = bits;
+  } else if (bytes_of(type) == 1) {
     at<unsigned char>(address, index) = static_cast<unsigned char>(bits);
   } else if (bytes_of(type) == 2) {
     at<unsigned short>(address, index) = static_cast<unsigned short>(bits);
   } else {
-    at<unsigned>(address, index) = bits;
+    at<unsigned>(address, index) = static_cast<unsigned>(bits);
   }
 }
 
@@ -57,8 +65,15 @@ HONE_PORTABLE float float_of_half(unsigned half) {
   return float_of_bits(moved) * 0x1p112F;
 }
 
-HONE_PORTABLE double decode(Type type, unsigned bits) {
+HONE_PORTABLE double decode(Type type, Word wide_bits) {
+  const auto bits = static_cast<unsigned>(wide_bits);
   switch (type) {
+    case Type::kF64:
+      return double_of_bits(wide_bits);
+    case Type::kI64:
+      return static_cast<double>(static_cast<Index>(wide_bits));
+    case Type::kU32:
+      return bits;
     case Type::kF32:
       return float_of_bits(bits);
     case Type::kF16:
@@ -73,9 +88,11 @@ HONE_PORTABLE double decode(Type type, unsigned bits) {
 }
 
 /// `value` must be in the type's range. Short floats are cut towards zero.
-HONE_PORTABLE unsigned encode(Type type, float value) {
+HONE_PORTABLE Word encode(Type type, float value) {
   const unsigned bits = bits_of_float(value);
   switch (type) {
+    case Type::kF64:
+      return bits_of_double(value);
     case Type::kF32:
       return bits;
     case Type::kF16:
@@ -83,7 +100,7 @@ HONE_PORTABLE unsigned encode(Type type, float value) {
     case Type::kBf16:
       return bits >> 16;
     default:
-      return static_cast<unsigned>(static_cast<int>(rintf(value)));
+      return static_cast<Word>(static_cast<int>(rintf(value)));
   }
 }
 
@@ -141,7 +158,7 @@ struct Fill {
 };
 
 HONE_PORTABLE void fill_element(const Fill& fill, Index index) {
-  unsigned bits = ~0U;
+  Word bits = ~0ULL;
   if (fill.draw != Draw::kPoisoned && dense_index(fill.tensor, index) >= 0) {
     const Word random = scramble(fill.seed + static_cast<Word>(index) * 0x9E3779B97F4A7C15ULL);
     const float share = fill.draw == Draw::kEnds ? static_cast<float>(random >> 63)
@@ -152,8 +169,8 @@ HONE_PORTABLE void fill_element(const Fill& fill, Index index) {
 }
 
 /// Each parameter's address by its Buffer, or 0. An output's is that of the right answer: its
-/// elements with no gaps, as i32 for an i32 output and else as f32. They are rounded to the
-/// output's type only if that is an integer.
+/// elements with no gaps, in its own type if that has four bytes or more, and else as f32. They are
+/// rounded to the output's type only if that is an integer.
 struct Buffers {
   Word at[24];
 };

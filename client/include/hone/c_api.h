@@ -66,6 +66,9 @@ typedef enum hone_type {
   HONE_I8 = 4,
   HONE_U8 = 5,
   HONE_I32 = 6,
+  HONE_U32 = 7,  // Only an authored kernel takes these three.
+  HONE_I64 = 8,
+  HONE_F64 = 9,
 } hone_type;
 
 #define HONE_MAX_RANK 4
@@ -204,9 +207,36 @@ hone_status hone_layer_launch(const hone_layer* layer, const hone_tensor* argume
                               void* stream);
 void hone_layer_free(hone_layer* layer);
 
+// Kernels that users write; see docs/kernels.md. They name their own arguments.
+
+/// Memory on the kernel's device, aligned to 16 bytes.
+typedef struct hone_array {
+  const char* name;
+  void* data;
+  hone_type type;
+  int32_t rank;
+  const int64_t* shape;
+  const int64_t* strides;  // In elements. NULL means contiguous.
+} hone_array;
+
+typedef struct hone_array_parameter {
+  hone_array array;  // With no data.
+  int32_t is_read;
+  int32_t is_written;
+} hone_array_parameter;
+
+/// The workload of a kernel file, to ask for. `sizes` is such as "rows=8,columns=64", or NULL.
+hone_status hone_kernel_file_workload(const char* path, const char* sizes, char** workload);
+/// NULL past the last, or if the answer has no recipe. It lives as long as the answer.
+const hone_array_parameter* hone_answer_array(const hone_answer* answer, size_t index);
+/// Queues one call of a kernel that has nothing to pack, on all its arrays, in any order. It can be
+/// captured in a CUDA graph. A wrong array is refused by its name, and nothing is launched.
+hone_status hone_kernel_launch(const hone_kernel* kernel, const hone_array* arrays, size_t count,
+                               void* stream);
+
 // Tuning, on a server. Messages are the JSON forms of those in hone/v1/job.proto.
 
-/// `spec` is a JobSpec, and `source` a model file, or NULL if the spec lists workloads.
+/// `spec` is a JobSpec, and `source` a model or kernel file, or NULL if the spec lists workloads.
 hone_status hone_submit(hone_client* client, const char* spec, const char* source, int64_t* job);
 /// Gives a JobStatus.
 hone_status hone_job_status(hone_client* client, int64_t job, char** status);

@@ -68,6 +68,13 @@ inline std::string canonical(const std::string& workload) {
   return detail::own(hone_text_free, make).get();
 }
 
+inline std::string kernel_file_workload(const std::string& path, const std::string& sizes = "") {
+  const auto make = [&](char** text) {
+    return hone_kernel_file_workload(path.c_str(), sizes.c_str(), text);
+  };
+  return detail::own(hone_text_free, make).get();
+}
+
 class Answer {
  public:
   explicit Answer(std::shared_ptr<hone_answer> handle) : handle_(std::move(handle)) {}
@@ -124,6 +131,11 @@ class Kernel {
     return Layer(detail::own(hone_layer_free, [&](hone_layer** layer) {
       return hone_kernel_pack(handle_.get(), constants.data(), constants.size(), stream, layer);
     }));
+  }
+
+  /// For a kernel that a user wrote.
+  void launch(const std::vector<hone_array>& arrays, void* stream = nullptr) const {
+    detail::check(hone_kernel_launch(handle_.get(), arrays.data(), arrays.size(), stream));
   }
 
  private:

@@ -1,0 +1,1 @@
+hone_test(authored hone_kernel_file hone_compiler hone_tuner)

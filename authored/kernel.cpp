@@ -196,6 +196,13 @@ Catalogue with_kernels(Catalogue catalogue, std::span<const SharedKernel> kernel
   return catalogue;
 }
 
+std::vector<SharedKernel> kernels_in(const Catalogue& catalogue) {
+  std::vector<SharedKernel> kernels;
+  for (const auto& own : catalogue.owned)
+    kernels.push_back(std::dynamic_pointer_cast<const AuthoredKernel>(own));
+  return kernels;
+}
+
 Workload with_reference(Workload workload, std::span<const SharedKernel> kernels) {
   for (const SharedKernel& kernel : kernels) workload = kernel->with_reference(workload);
   return workload;

@@ -43,6 +43,7 @@ std::string subject_of(const Workload& workload);
 
 /// Throws kBadInput for a kernel whose name is taken.
 Catalogue with_kernels(Catalogue catalogue, std::span<const SharedKernel> kernels);
+std::vector<SharedKernel> kernels_in(const Catalogue& catalogue);
 Workload with_reference(Workload workload, std::span<const SharedKernel> kernels);
 
 }  // namespace hone::authored

@@ -6,7 +6,8 @@ target_include_directories(hone_boundary PUBLIC include)
 
 # Hone's own programs link hone_client. Others get libhone.so, which shows only the C functions.
 hone_library(client PUBLIC hone_boundary hone_compiler hone_schedule_db
-  PRIVATE hone_builtin hone_graph hone_rpc EXCLUDE "^(python/|(c_boundary|forking|turns)\\.cpp$)")
+  PRIVATE hone_builtin hone_graph hone_kernel_file hone_rpc
+  EXCLUDE "^(python/|(c_boundary|forking|turns)\\.cpp$)")
 hone_build_quickly(hone_client)
 
 add_library(hone SHARED $<TARGET_OBJECTS:hone_boundary> $<TARGET_OBJECTS:hone_client>

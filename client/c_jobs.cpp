@@ -32,10 +32,17 @@ v1::JobSpec read_spec(const char* json) {
   return spec;
 }
 
-void add_kernel(v1::JobSpec& spec, const authored::AuthoredKernel& kernel) {
-  spec.add_kernels(kernel.definition());
-  if (!spec.workloads().empty()) return;
-  for (const Workload& workload : kernel.workloads()) spec.add_workloads(to_text(workload));
+int64_t submit_kernel_file(const Store& store, v1::JobSpec spec, const char* path) {
+  const authored::SharedKernel kernel =
+      authored::read_kernel_file(path, {}, store.catalogue().operators);
+  if (spec.workloads().empty()) {
+    for (const Workload& workload : kernel->workloads()) spec.add_workloads(to_text(workload));
+  }
+  if (spec.device().empty())
+    spec.set_device(kernel->device_kind() == DeviceKind::kCpu ? "cpu" : "cuda");
+  return open_store(store.address(), authored::with_kernels(store.catalogue(), {&kernel, 1}))
+      ->submit(spec, "")
+      .job();
 }
 
 }  // namespace
@@ -49,12 +56,9 @@ hone_status hone_submit(hone_client* client, const char* spec, const char* sourc
     if (source != nullptr && message.name().empty()) {
       message.set_name(hone::clean_text(std::filesystem::path(source).filename().string(), 256));
     }
-    const bool is_kernel = source != nullptr && hone::authored::is_kernel_file(source);
-    if (is_kernel)
-      hone::add_kernel(message,
-                       *hone::authored::read_kernel_file(source, {}, store.catalogue().operators));
-    result = store.submit(message, source == nullptr || is_kernel ? "" : hone::read_source(source))
-                 .job();
+    result = source != nullptr && hone::authored::is_kernel_file(source)
+                 ? hone::submit_kernel_file(store, message, source)
+                 : store.submit(message, source == nullptr ? "" : hone::read_source(source)).job();
   });
 }
 

@@ -1,5 +1,6 @@
 #include "client/loaded_kernel.h"
 
+#include "client/named_arrays.h"
 #include "client/target.h"
 #include "common/error.h"
 #include "runtime/compiler.h"
@@ -43,6 +44,20 @@ LoadedKernel::LoadedKernel(Recipe recipe, const Signature& signature, const Kern
 
 LoadedKernel::~LoadedKernel() {
   processor_->enter_to_release([this] { launcher_.reset(); });
+}
+
+void LoadedKernel::launch(std::span<const hone_array> arrays, void* stream) const {
+  if (is_vendor_ || launcher_->bytes(Buffer::kPacked) + launcher_->bytes(Buffer::kWorkspace) != 0) {
+    bad_input("this kernel must be packed first");
+  }
+  const Bindings bindings = bind_arrays(launcher_->signature(), arrays);
+  processor_->enter([&] {
+    for (const hone_array& array : arrays) {
+      if (!processor_->can_reach(array.data))
+        bad_input("{} is not in the memory of GPU {}", array.name, gpu());
+    }
+    launcher_->launch(bindings, stream);
+  });
 }
 
 PackedLayer::PackedLayer(std::shared_ptr<const LoadedKernel> kernel,

@@ -1,5 +1,6 @@
 #include <mutex>
 
+#include "authored/kernel.h"
 #include "client/answer_check.h"
 #include "client/forking.h"
 #include "client/store.h"
@@ -72,7 +73,10 @@ class ServerStore final : public Store {
 
   v1::JobStatus submit(const v1::JobSpec& spec, std::string_view source) override {
     devices();  // This one may not be repeated, so another call tries the connection.
-    return upload_job(stubs().tuning, address().server(), spec, source);
+    std::vector<std::string_view> definitions;
+    for (const auto& kernel : authored::kernels_in(catalogue()))
+      definitions.emplace_back(kernel->definition());
+    return upload_job(stubs().tuning, address().server(), spec, source, definitions);
   }
 
   v1::JobStatus status(int64_t job) override {

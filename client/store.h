@@ -44,6 +44,7 @@ class Store {
 
   // A file is only read, so it refuses the rest.
   virtual v1::Answer change(RecordChange change, int64_t id, const std::string& message) = 0;
+  /// The job takes the catalogue's authored kernels with it.
   virtual v1::JobStatus submit(const v1::JobSpec& spec, std::string_view source) = 0;
   virtual v1::JobStatus status(int64_t job) = 0;
   /// Gives each status to `on_status` until the job ends or `stop` is requested.

@@ -34,6 +34,11 @@ std::string read_to_end(const Descriptor& from) {
 /// Whether a log has a line such as "kernel.cpp:3:9: error: ...". A full disk, a lack of memory and
 /// a killed cc1plus, as or ld end the driver with the same status, but with no such line.
 bool blames_the_source(std::string_view log) {
+  // An author may also ask for a header or a flag that there is not.
+  for (const char* words : {": No such file or directory\n ", "unrecognized command-line option",
+                            "unknown argument", "file not found"}) {
+    if (log.find(words) != std::string_view::npos) return true;
+  }
   constexpr std::string_view kError = ": error: ";
   for (size_t at = log.find(kError, 1); at != std::string_view::npos;
        at = log.find(kError, at + 1)) {

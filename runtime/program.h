@@ -11,6 +11,7 @@ namespace hone {
 struct KernelResources {
   int registers = 0;  ///< For a thread; 0 if unknown.
   int local_bytes = 0;
+  int shared_bytes = 0;  ///< Static, for a block.
 };
 
 class LoadedProgram {

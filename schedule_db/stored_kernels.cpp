@@ -1,5 +1,6 @@
 #include "schedule_db/stored_kernels.h"
 
+#include <functional>
 #include "authored/kernel_operator.h"
 #include "common/error.h"
 #include "schedule_db/reader.h"
@@ -41,6 +42,16 @@ std::vector<authored::SharedKernel> StoredKernels::latest_for(const Workload& wo
   return kernels;
 }
 
+std::vector<authored::SharedKernel> StoredKernels::of_job(int64_t job) const {
+  std::vector<authored::SharedKernel> kernels;
+  for (sql::Rows row = connection_.query(
+           "SELECT definition FROM job_kernels WHERE job = ? ORDER BY rowid", job);
+       row.next();) {
+    if (!kernels.emplace_back(load(row.text(0)))) bad_input("its kernel cannot be read");
+  }
+  return kernels;
+}
+
 bool StoredKernels::is_latest(const Record& record) const {
   return has_table() &&
          connection_.integer(
@@ -66,7 +77,8 @@ Catalogue catalogue_for(const ScheduleReader& db, const Record& record) {
 
 Catalogue catalogue_for(const ScheduleReader& db, const Workload& workload) {
   Catalogue catalogue = db.catalogue();
-  if (authored::is_authored(workload)) catalogue.templates.clear();
+  if (authored::is_authored(workload))
+    std::erase_if(catalogue.templates, std::mem_fn(&Template::predicts_time));
   return authored::with_kernels(std::move(catalogue), db.kernels().latest_for(workload));
 }
 

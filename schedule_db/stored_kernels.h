@@ -21,8 +21,8 @@ class StoredKernels {
   authored::SharedKernel of(const Record& record) const;
   /// The latest of each name.
   std::vector<authored::SharedKernel> latest_for(const Workload& workload) const;
-  /// Null if it is missing, or this Hone cannot read it.
-  authored::SharedKernel load(std::string_view definition_hash) const;
+  /// Throws kBadInput if one cannot be read.
+  std::vector<authored::SharedKernel> of_job(int64_t job) const;
 
   // These two take a record of one.
 
@@ -32,6 +32,8 @@ class StoredKernels {
 
  private:
   bool has_table() const;
+  /// Null if it is missing, or this Hone cannot read it.
+  authored::SharedKernel load(std::string_view definition_hash) const;
 
   const ScheduleReader& db_;
   sql::Connection& connection_;

@@ -95,6 +95,11 @@ void ScheduleWriter::put_kernel(const authored::AuthoredKernel& kernel, bool all
       kernel.hash(), kernel.name(), kernel.subject(), definition, allow);
 }
 
+void ScheduleWriter::add_job_kernel(int64_t job, const authored::AuthoredKernel& kernel) {
+  transaction().execute("INSERT INTO job_kernels (job, definition) VALUES (?, ?)", job,
+                        kernel.definition_hash());
+}
+
 void ScheduleWriter::allow_kernel(int64_t trial, bool allowed) {
   const std::vector<Record> found = trials({.id = trial});
   if (found.empty()) fail(ErrorKind::kNotFound, "there is no record {}", trial);

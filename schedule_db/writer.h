@@ -46,6 +46,8 @@ class ScheduleWriter : private WriterLock, public ScheduleReader {
   std::string put_artifact(std::string_view bytes);
   /// Makes it the latest of its name and subject. One that was allowed stays so.
   void put_kernel(const authored::AuthoredKernel& kernel, bool allow);
+  /// It must have been put.
+  void add_job_kernel(int64_t job, const authored::AuthoredKernel& kernel);
   /// Takes any trial of an authored kernel for a built-in operator; throws for another id.
   void allow_kernel(int64_t trial, bool allowed);
   /// Replaces the key's standing, and returns the final's id. Throws if an entry is not an ok trial

@@ -4,11 +4,14 @@
 #include <limits>
 
 #include "common/exit_code.h"
+#include "common/text.h"
 #include "common/usage_error.h"
 #include "tunectl/admin/access.h"
 #include "tunectl/admin/db.h"
+#include "tunectl/admin/init.h"
 #include "tunectl/admin/log.h"
 #include "tunectl/commands.h"
+#include "tunectl/flags/kernel_options.h"
 #include "tunectl/flags/values.h"
 #include "tunectl/records/export.h"
 #include "tunectl/run/command.h"
@@ -20,13 +23,25 @@ namespace {
 /// One command runs, so they can all write their flags to the same places.
 struct Flags {
   CommonFlags common() const { return {catalogue, StoreAddress(store), device, json}; }
-  Source load_source() const { return source.load(catalogue.operators); }
+  void add_source_to(CLI::App& command) {
+    source.add_to(command);
+    kernels.add_to(command);
+  }
+  /// Call it before `common`: authored kernels join the catalogue, and choose the kind of device.
+  Source load_source() {
+    Source loaded = kernels.load(source, catalogue.operators);
+    catalogue = authored::with_kernels(catalogue, kernels.kernels());
+    if (device.empty() && !kernels.kernels().empty())
+      device = kernels.kernels().front()->device_kind() == DeviceKind::kCpu ? "cpu" : "cuda";
+    return loaded;
+  }
 
-  const Catalogue& catalogue;
+  Catalogue catalogue;
   client::ClientOptions store;
   std::string device;
   bool json = false;
   SourceOptions source;
+  KernelOptions kernels;
   SubmitFlags submit;
   TrialsFlags trials;
   ExplainFlags explain;
@@ -125,16 +140,19 @@ void add_tasks(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(
       app, flags, "tasks", "List a model's tasks and their best known results, with no tuning",
       "examples/yolov3-tiny.onnx --batch 8");
-  flags.source.add_to(command);
+  flags.add_source_to(command);
   add_device_flag(command, flags);
   add_cache_flag(command, flags.timing);
-  command.callback([&] { run_tasks(flags.common(), flags.load_source(), flags.timing.cache); });
+  command.callback([&] {
+    const Source source = flags.load_source();
+    run_tasks(flags.common(), source, flags.timing.cache);
+  });
 }
 
 void add_submit(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, flags, "submit", "Tune a model or some workloads",
                                   "examples/yolov3-tiny.onnx --precision fp16 --time 30s");
-  flags.source.add_to(command);
+  flags.add_source_to(command);
   add_device_flag(command, flags);
   command.get_option("--device")
       ->description(
@@ -147,14 +165,15 @@ void add_submit(CLI::App& app, Flags& flags) {
                    "Show the logs of a private server and worker");
   command.callback([&] {
     *flags.submit.tuning.mutable_timing() = to_proto(flags.timing);
-    run_submit(flags.common(), flags.load_source(), flags.submit);
+    const Source source = flags.load_source();
+    run_submit(flags.common(), source, flags.submit);
   });
 }
 
 void add_best(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, flags, "best", "Show the best stored kernel for each task",
                                   "examples/yolov3-tiny.onnx --precision fp16 --json");
-  flags.source.add_to(command);
+  flags.add_source_to(command);
   add_device_flag(command, flags);
   add_cache_flag(command, flags.timing);
   command.add_flag("--fallback", flags.fallback, "Answer a miss with an unmeasured kernel");
@@ -162,7 +181,8 @@ void add_best(CLI::App& app, Flags& flags) {
       ->type_name("FILE")
       ->excludes("--fallback");
   command.callback([&] {
-    run_best(flags.common(), flags.load_source(), flags.timing.cache, flags.fallback, flags.lock);
+    const Source source = flags.load_source();
+    run_best(flags.common(), source, flags.timing.cache, flags.fallback, flags.lock);
   });
 }
 
@@ -170,12 +190,13 @@ void add_export(CLI::App& app, Flags& flags) {
   CLI::App& command =
       add_command(app, flags, "export", "Write the best kernels as source that needs no Hone",
                   "examples/yolov3-tiny.onnx --fallback --arch sm_86 -o yolo");
-  flags.source.add_to(command);
+  flags.add_source_to(command);
   add_device_flag(command, flags);
   add_cache_flag(command, flags.timing);
   add_export_flags(command, flags.exporting);
   command.callback([&] {
-    run_export(flags.common(), flags.load_source(), flags.timing.cache, flags.exporting);
+    const Source source = flags.load_source();
+    run_export(flags.common(), source, flags.timing.cache, flags.exporting);
   });
 }
 
@@ -219,6 +240,9 @@ void add_record_commands(CLI::App& app, Flags& flags) {
   };
   add("pin", "Serve a record ahead of any other of its workload", RecordChange::kPin);
   add("unpin", "Undo a pin", RecordChange::kUnpin);
+  add("allow", "Let a record's authored kernel be served for a built-in operator",
+      RecordChange::kAllow);
+  add("disallow", "Undo an allow", RecordChange::kDisallow);
   add("revoke", "Never serve a record again", RecordChange::kRevoke)
       ->add_option("--reason", flags.record.reason, "Shown to those who ask for it")
       ->type_name("TEXT");
@@ -237,7 +261,17 @@ void add_trials(CLI::App& app, Flags& flags) {
       ->type_name("N")
       ->check(kPositiveCount);
   command.add_flag("--csv", trials.csv, "Print CSV")->excludes("--json");
-  command.callback([&] { run_trials(flags.common(), flags.trials); });
+  command.add_flag("--t4", trials.t4, "Print T4, as Kernel Tuner does")
+      ->excludes("--json", "--csv");
+  command.add_option("SOURCE", flags.source.path(), "Only those of this file's one task")
+      ->type_name("FILE")
+      ->excludes("--workload");
+  flags.kernels.add_to(command);
+  command.callback([&] {
+    const CommonFlags common = flags.common();
+    if (flags.source.given()) trials.workload = only_workload_of(common, flags.load_source());
+    run_trials(common, trials);
+  });
 }
 
 void add_explain(CLI::App& app, Flags& flags) {
@@ -245,7 +279,7 @@ void add_explain(CLI::App& app, Flags& flags) {
       add_command(app, flags, "explain", "Say why a node, task or trial came out as it did",
                   "examples/yolov3-tiny.onnx --task 7\n  tunectl explain --trial 212 --rerun");
   ExplainFlags& explain = flags.explain;
-  flags.source.add_to(command);
+  flags.add_source_to(command);
   add_device_flag(command, flags);
   add_cache_flag(command, flags.timing);
   auto* node =
@@ -265,22 +299,36 @@ void add_explain(CLI::App& app, Flags& flags) {
       .add_flag("--rerun", explain.rerun, "Validate and time the trial again here, storing nothing")
       ->needs(trial)
       ->excludes("--print-source");
+  command.add_flag("--allow-authored-kernels", explain.allow_authored_kernels,
+                   "Let --rerun run an author's code from a server");
   command.callback([&] {
     if (flags.trial && flags.source.given()) bad_input("name a source or pass --trial, not both");
     if (flags.trial) return run_explain_trial(flags.common(), *flags.trial, flags.explain);
     flags.explain.cache = flags.timing.cache;
-    run_explain_tasks(flags.common(), flags.load_source(), flags.explain);
+    const Source source = flags.load_source();
+    run_explain_tasks(flags.common(), source, flags.explain);
   });
 }
 
 void add_report(CLI::App& app, Flags& flags) {
   CLI::App& command = add_command(app, flags, "report", "Write a job's dashboard page as one file",
                                   "7 -o yolo.html");
-  command.add_option("JOB", flags.job, "A number from `tunectl jobs`")->required();
+  command.add_option("JOB", flags.source.path(), "A number from `tunectl jobs`")->required();
+  flags.kernels.add_to(command);
   command.add_option("-o,--output", flags.report_file, "The HTML file")
       ->type_name("FILE")
       ->required();
-  command.callback([&] { run_report(flags.common(), flags.job, flags.report_file); });
+  command.callback([&] {
+    const std::string& named = flags.source.path();
+    std::optional<int64_t> job = parse_integer(named);
+    if (!job && !authored::is_kernel_file(named))
+      bad_input("\"{}\" is no job's number, and no kernel file", clean_text(named, 60));
+    if (!job) {
+      const Source source = flags.load_source();
+      job = latest_job_of(flags.common(), source);
+    }
+    run_report(flags.common(), *job, flags.report_file);
+  });
 }
 
 void add_other_commands(CLI::App& app, Flags& flags) {
@@ -311,6 +359,7 @@ int run_command_line(int argc, char** argv, const Catalogue& catalogue) {
     CLI::App app("Finds the fastest correct kernel for each heavy layer of a model.", "tunectl");
     app.set_version_flag("--version", HONE_VERSION);
     app.require_subcommand(0, 1);
+    add_init_command(app);
     add_tasks(app, flags);
     add_submit(app, flags);
     add_best(app, flags);

@@ -23,7 +23,7 @@ namespace hone {
   X(cuStreamBeginCapture) X(cuStreamEndCapture)                                                    \
   X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventQuery)                              \
   X(cuGraphInstantiateWithFlags) X(cuGraphUpload) X(cuGraphLaunch) X(cuGraphDestroy)               \
-  X(cuGraphExecDestroy) X(cuMemcpyAsync) X(cuStreamIsCapturing) X(cuPointerGetAttributes)          \
+  X(cuGraphExecDestroy) X(cuMemcpyAsync) X(cuModuleGetGlobal) X(cuStreamIsCapturing) X(cuPointerGetAttributes)          \
   X(cuGraphKernelNodeGetParams) X(cuGraphExecKernelNodeSetParams)
 // clang-format on
 

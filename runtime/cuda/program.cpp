@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "common/error.h"
 #include "runtime/cuda/arguments.h"
@@ -46,6 +47,11 @@ class CudaProgram : public LoadedProgram {
   }
 
   void run(const Kernel& kernel, const DeviceAddresses& addresses, void* stream) const override {
+    for (const SymbolCopy& copy : kernel.symbols) {
+      HONE_CUDA(cuMemcpyAsync, symbols_.at(copy.symbol),
+                addresses.at(static_cast<size_t>(copy.buffer)), static_cast<size_t>(copy.bytes),
+                static_cast<CUstream>(stream));
+    }
     KernelArguments arguments(kernel, addresses);
     std::vector<CUlaunchAttribute> attributes = launch_attributes(kernel);
     const CUlaunchConfig config{.gridDimX = launch_extent(kernel.grid[0]),
@@ -65,13 +71,22 @@ class CudaProgram : public LoadedProgram {
   KernelResources resources(const Kernel& kernel) const override {
     CUfunction function = functions_.at(kernel.entry);
     return {function_attribute(function, CU_FUNC_ATTRIBUTE_NUM_REGS),
-            function_attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
+            function_attribute(function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+            function_attribute(function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)};
   }
 
  private:
   void add(const Kernel& kernel) {
     CUfunction function = find_function(module_.get(), kernel.entry);
     functions_[kernel.entry] = function;
+    for (const SymbolCopy& copy : kernel.symbols) {
+      size_t bytes = 0;
+      check_cuda(cuda().cuModuleGetGlobal(&symbols_[copy.symbol], &bytes, module_.get(),
+                                          copy.symbol.c_str()),
+                 "finding the __constant__ array " + copy.symbol);
+      if (std::cmp_less(bytes, copy.bytes))
+        bad_input("{} has {} bytes, and its argument {}", copy.symbol, bytes, copy.bytes);
+    }
     constexpr auto kSharedLimit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
     if (kernel.shared_bytes > function_attribute(function, kSharedLimit)) {
       const auto bytes = static_cast<int>(launch_extent(kernel.shared_bytes));
@@ -104,6 +119,7 @@ class CudaProgram : public LoadedProgram {
   CudaOwner<CUmodule> module_;
   bool dependent_launch_;
   std::map<std::string, CUfunction> functions_;
+  std::map<std::string, CUdeviceptr> symbols_;
 };
 
 }  // namespace

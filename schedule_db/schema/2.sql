@@ -12,3 +12,10 @@ CREATE TABLE authored_kernels (
 ) STRICT;
 
 CREATE INDEX authored_kernels_by_subject ON authored_kernels (subject, name, id);
+
+-- What a job came with, for it to be resumed.
+CREATE TABLE job_kernels (
+  job INTEGER NOT NULL REFERENCES jobs,
+  definition TEXT NOT NULL REFERENCES artifacts,
+  PRIMARY KEY (job, definition)
+) STRICT;

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/text.h"
 #include "schedule_db/device_choice.h"
+#include "workload/wire.h"
 
 namespace hone::server {
 
@@ -76,6 +78,7 @@ void Job::end(JobState state, const std::string& reason) {
   state_ = state;
   message_ = ran_its_course ? "" : reason;
   trainer_.reset();
+  if (context_.has_kernels()) add_notices_for_author();
   if (!ran_its_course) return;
   progress_ = 1;
   const auto has_failed = [](const TaskRun& task) {
@@ -87,6 +90,21 @@ void Job::end(JobState state, const std::string& reason) {
   message_ = fmt::format("{} of {} tasks failed; the first, {}: {}",
                          std::ranges::count_if(tasks_, has_failed), tasks_.size(),
                          to_text(first->plan().workload), first->progress().message);
+}
+
+void Job::add_notices_for_author() {
+  std::string failure;
+  for (const TaskRun& task : tasks_) {
+    const TaskProgress& progress = task.progress();
+    if (!progress.withheld.empty()) plan_.notices.push_back(progress.withheld);
+    if (progress.state == JobState::kDone && !progress.last_failure.empty())
+      failure = progress.last_failure;
+  }
+  if (failure.empty()) return;
+  plan_.notices.push_back(clean_text(
+      fmt::format("some configs failed, as `tunectl trials --job {}` lists; the last was {}", id(),
+                  failure),
+      kMaxMessageBytes));
 }
 
 void Job::lose_results(const std::string& reason) {

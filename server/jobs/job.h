@@ -39,6 +39,7 @@ class Job {
 
  private:
   bool begin(const Leases& leases);
+  void add_notices_for_author();
 
   JobContext context_;
   JobPlan plan_;

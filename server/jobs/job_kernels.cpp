@@ -8,6 +8,8 @@
 
 namespace hone::server {
 
+namespace {
+
 std::vector<authored::SharedKernel> load_job_kernels(std::span<const std::string> definitions,
                                                      const Operators& operators) {
   if (definitions.size() > authored::kMaxKernelsInJob) {
@@ -44,6 +46,25 @@ void check_kernels_match_tasks(const JobPlan& plan) {
                 to_text(example), kernel->why_not_for(example, device).value_or(""));
     }
   }
+}
+
+}  // namespace
+
+JobPlan plan_job_with_kernels(const v1::JobSpec& spec, std::string_view source,
+                              std::span<const std::string> definitions,
+                              const Catalogue& catalogue) {
+  std::vector<authored::SharedKernel> kernels = load_job_kernels(definitions, catalogue.operators);
+  JobPlan plan = plan_job(spec, source, authored::with_kernels(catalogue, kernels));
+  plan.kernels = std::move(kernels);
+  check_kernels_match_tasks(plan);
+  return plan;
+}
+
+JobPlan restore_plan_with_kernels(const StoredJob& job, const ScheduleReader& db) {
+  std::vector<authored::SharedKernel> kernels = db.kernels().of_job(job.id);
+  JobPlan plan = restore_plan(job, authored::with_kernels(db.catalogue(), kernels));
+  plan.kernels = std::move(kernels);
+  return plan;
 }
 
 }  // namespace hone::server

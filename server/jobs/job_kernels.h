@@ -2,16 +2,15 @@
 // workers that have opted in.
 #pragma once
 
-#include "server/jobs/job_plan.h"
+#include "schedule_db/reader.h"
+#include "server/jobs/job_wire.h"
 
 namespace hone::server {
 
-/// Throws kBadInput for too many, or for one that is unsound.
-std::vector<authored::SharedKernel> load_job_kernels(std::span<const std::string> definitions,
-                                                     const Operators& operators);
-
-/// Throws kBadInput unless each authored workload has its kernel, and each kernel has a task whose
-/// configs its rules can give.
-void check_kernels_match_tasks(const JobPlan& plan);
+/// As plan_job. It also throws kBadInput unless each authored workload has its kernel, and each
+/// kernel is sound and has a task to serve.
+JobPlan plan_job_with_kernels(const v1::JobSpec& spec, std::string_view source,
+                              std::span<const std::string> definitions, const Catalogue& catalogue);
+JobPlan restore_plan_with_kernels(const StoredJob& job, const ScheduleReader& db);
 
 }  // namespace hone::server

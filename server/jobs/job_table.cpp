@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "schedule_db/wire.h"
+#include "server/jobs/job_kernels.h"
 
 namespace hone::server {
 namespace {
@@ -35,7 +36,7 @@ void JobTable::adopt(const StoredJob& stored) {
   }
   if (environment_.settings.is_private) return;
   try {
-    JobPlan plan = restore_plan(stored, environment_.db);
+    JobPlan plan = restore_plan_with_kernels(stored, environment_.db);
     jobs_[stored.id] = std::make_unique<Job>(environment_, stored.id, std::move(plan));
     spdlog::info("resuming job {}", stored.id);
   } catch (const Error& error) {
@@ -57,10 +58,12 @@ void JobTable::save(const Job& job) {
 
 int64_t JobTable::start(JobPlan plan) {
   const bool resumable = !environment_.settings.is_private && !plan.options.confirms_only;
-  // A private server's only user is its owner.
-  for (const authored::SharedKernel& kernel : plan.kernels)
-    environment_.db.put_kernel(*kernel, environment_.settings.is_private);
   const int64_t id = environment_.db.add_job({.resumable = resumable, .spec = plan.spec});
+  for (const authored::SharedKernel& kernel : plan.kernels) {
+    // A private server's only user is its owner.
+    environment_.db.put_kernel(*kernel, environment_.settings.is_private);
+    environment_.db.add_job_kernel(id, *kernel);
+  }
   auto job = std::make_unique<Job>(environment_, id, std::move(plan));
   save(*job);
   environment_.db.commit();

@@ -13,6 +13,7 @@
 #include "hone/v1/worker_service.grpc.pb.h"
 #include "schedule_db/wire.h"
 #include "server/fleet/worker_wire.h"
+#include "server/jobs/job_kernels.h"
 #include "server/jobs/job_wire.h"
 #include "server/queries/reader_pool.h"
 #include "server/rpc/call_meter.h"
@@ -60,6 +61,7 @@ JobPlan receive_job(v1::SubmitRequest request, grpc::ServerReader<v1::SubmitRequ
   if (!request.has_spec()) bad_input("a job must begin with its spec");
   check_request_size(request);
   const v1::JobSpec spec = request.spec();
+  const std::vector<std::string> kernels(request.kernels().begin(), request.kernels().end());
   std::string source;
   do {
     if (source.size() + request.source().size() > kMaxSourceBytes) {
@@ -67,7 +69,7 @@ JobPlan receive_job(v1::SubmitRequest request, grpc::ServerReader<v1::SubmitRequ
     }
     source += request.source();
   } while (stream.Read(&request));
-  return plan_job(spec, source, settings.catalogue);
+  return plan_job_with_kernels(spec, source, kernels, settings.catalogue);
 }
 
 class TuningHandler final : public v1::TuningService::Service {
@@ -79,7 +81,7 @@ class TuningHandler final : public v1::TuningService::Service {
     return uploads_.admit([&] {
       v1::SubmitRequest first;
       if (!stream->Read(&first)) first.Clear();
-      if (!first.spec().kernels().empty()) {
+      if (!first.kernels().empty()) {
         Status access = check_again(backend_.gate, *context, AccessRole::kAuthor);
         if (!access.ok()) return access;
       }

@@ -4,7 +4,8 @@ from textwrap import dedent
 
 
 def array(name, role, kind="float32", shape='["n"]', more=""):
-    return f'[[arguments]]\nname = "{name}"\ntype = "{kind}"\nshape = {shape}\nrole = "{role}"\n{more}\n'
+    keys = f'name = "{name}"\ntype = "{kind}"\nshape = {shape}\nrole = "{role}"'
+    return f"[[arguments]]\n{keys}\n{more}\n"
 
 
 DOUBLE = "void {}(const float* x, float* y) {{ for (int i = 0; i < n; ++i) y[i] = 2 * x[i]; }}"

@@ -146,10 +146,15 @@ void add_db_command(CLI::App& app, const Catalogue& catalogue) {
   exporting->add_option("FILE,-o,--output", flags->file, "The pack to write (default: stdout)");
   exporting->add_flag("--all,!--best", flags->all, "Every trial, or only the best (the default)");
   exporting->add_option("--device", flags->device, "Only this device's")->type_name("DEVICE");
-  add("import", "Add another database's results, labelled as imported",
-      "examples/yolov3-tiny-h100.jsonl", run_pack_import)
-      ->add_option("FILE", flags->file, "A pack from `tunectl db export`, or - for stdin")
+  CLI::App* importing = add("import", "Add another database's results, labelled as imported",
+                            "examples/yolov3-tiny-h100.jsonl", run_pack_import);
+  importing->add_option("FILE", flags->file, "A pack from `tunectl db export`, or - for stdin")
       ->required();
+  importing
+      ->add_option("--kernel", flags->kernels,
+                   "The file of an authored kernel in the pack; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
 }
 
 }  // namespace hone

@@ -2,32 +2,28 @@
 #pragma once
 
 #include "kernel_file/kernel_file.h"
-
-namespace CLI {
-class App;
-}
+#include "tunectl/flags/source_options.h"
 
 namespace hone {
 
-struct Source;
-
-/// --kernel, --size and --reference.
+/// --kernel, --size and --reference, and a kernel file as the SOURCE.
 class KernelOptions {
  public:
-  /// The command writes into this object, which must stay where it is until parsing ends.
+  /// For a command whose positional argument may be a kernel file. It writes into this object,
+  /// which must stay where it is until parsing ends.
   void add_to(CLI::App& command);
 
-  /// Reads the kernel file at `path`. Unless the source has workloads already, it gets the file's.
-  void load_own(const std::string& path, const Operators& operators, Source& source) const;
-  /// Adds the kernels of --kernel. Throws kBadInput for a flag that has nothing to apply to.
-  void load_others(const Operators& operators, Source& source) const;
+  /// As SourceOptions::load. A kernel file stands for its workloads.
+  Source load(const SourceOptions& given, const Operators& operators);
+  /// Those that `load` has read.
+  const std::vector<authored::SharedKernel>& kernels() const { return kernels_; }
 
  private:
+  Source load_kernel_file(const SourceOptions& given, const Operators& operators);
+
   std::vector<std::string> files_;
   authored::KernelFileOptions options_;
+  std::vector<authored::SharedKernel> kernels_;
 };
-
-/// "cpu" or "cuda", for a source whose kernels can run on nothing else; otherwise empty.
-std::string device_for_kernels(const Source& source);
 
 }  // namespace hone

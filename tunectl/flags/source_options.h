@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "graph/options.h"
-#include "tunectl/flags/kernel_options.h"
+
 #include "workload/operators.h"
 
 namespace CLI {
@@ -19,7 +19,6 @@ struct Source {
   std::string name;   ///< The file's name without its folder, or "workload".
   std::string bytes;  ///< For import_tasks, here or on a server.
   ImportOptions options;
-  std::vector<authored::SharedKernel> kernels;
 };
 
 /// SOURCE, --workload, --input, --batch, --precision, --precision-for and --layout.
@@ -35,6 +34,9 @@ class SourceOptions {
   Source load(const Operators& operators) const;
 
   const std::string& path() const { return path_; }
+  /// For a command that takes a file, and none of the other options.
+  std::string& path() { return path_; }
+  const std::vector<std::string>& workloads() const { return workloads_; }
   ImportOptions import_options() const;
 
  private:
@@ -45,7 +47,6 @@ class SourceOptions {
   std::optional<std::string> precision_;
   std::vector<std::string> precision_for_;
   std::optional<std::string> layout_;
-  KernelOptions kernels_;
 };
 
 }  // namespace hone

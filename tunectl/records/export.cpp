@@ -73,7 +73,7 @@ void run_export(const CommonFlags& common, const Source& source, CacheMode cache
                   .list = import_tasks(source.bytes, source.options, common.catalogue.operators)};
   print_notices(plan.list);
   for (Task& task : plan.list.tasks)
-    task.workload = authored::with_reference(task.workload, source.kernels);
+    task.workload = authored::with_reference(task.workload, authored::kernels_in(common.catalogue));
   if (plan.list.tasks.empty()) bad_input("the source has no task to export; see `tunectl tasks`");
   const std::unique_ptr<Store> store = common.open();
   if (flags.lock.empty()) {

@@ -5,6 +5,7 @@ layer.launch(input=x, output=y)
 """
 
 from .answer import Answer, Parameter
+from .authoring import kernel_workload, tune_kernel
 from .client import Client, Device, canonical, version
 from .engine import Engine, Port
 from .errors import BadInputError, HoneError, NotFoundError, UnavailableError
@@ -28,5 +29,7 @@ __all__ = [
     "TaskStatus",
     "UnavailableError",
     "canonical",
+    "kernel_workload",
+    "tune_kernel",
     "version",
 ]

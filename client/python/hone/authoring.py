@@ -44,7 +44,7 @@ def _argument(
 
     if not isinstance(value, np.ndarray | np.generic):
         raise BadInputError(
-            f"{name} is a {type(value).__name__}; pass a NumPy array, or a scalar such as np.float32(2)"
+            f"{name} must be a NumPy array, or a NumPy scalar such as np.float32(2)"
         )
     described: dict[str, Any] = {"name": name, "type": value.dtype.name}
     if value.ndim == 0:

@@ -1,6 +1,6 @@
 """Packing weights and launching."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from . import _native
@@ -11,10 +11,13 @@ _WRITTEN = ("output", "packed", "workspace")
 
 
 def _borrow_all(
-    tensors: Mapping[str, SupportsDLPack], stream: Any, gpu: int | None
+    tensors: Mapping[str, SupportsDLPack],
+    stream: Any,
+    gpu: int | None,
+    written: Container[str] = _WRITTEN,
 ) -> tuple[list[_native.Tensor], int]:
     on = choose_stream(stream, tensors.values(), gpu)
-    return [borrow(name, each, on, name in _WRITTEN) for name, each in tensors.items()], on.address
+    return [borrow(name, each, on, name in written) for name, each in tensors.items()], on.address
 
 
 class Layer:
@@ -42,6 +45,23 @@ class Kernel:
         self._handle = _native.Kernel(answer, gpu, bool(dependent_launch))
         self.gpu = self._handle.gpu()
         """None for the CPU."""
+        self._written = answer.written_arrays()
+
+    def launch(
+        self,
+        arrays: Mapping[str, SupportsDLPack] | None = None,
+        /,
+        *,
+        stream: Any = None,
+        **named: SupportsDLPack,
+    ) -> None:
+        """Queues one call of a kernel that a user wrote, on all its arrays, by their names.
+
+        The stream is chosen as for Layer.launch.
+        """
+        named = {**(arrays or {}), **named}
+        exchanged = _native.exchange(self.gpu, named) if stream is None else None
+        self._handle.launch(*(exchanged or _borrow_all(named, stream, self.gpu, self._written)))
 
     def pack(self, *, stream: Any = None, **constants: SupportsDLPack) -> Layer:
         """Binds `weights`, `bias` and the other constants, and waits for the stream.

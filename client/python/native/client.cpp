@@ -40,7 +40,8 @@ std::vector<Answer> query(const Client& client, const std::vector<nb::bytes>& wo
 
 nb::dict parameters_of(const Answer& answer) {
   nb::dict found;
-  for (size_t number = 1; number <= kBuffers.size(); ++number) {
+  constexpr size_t kBufferNumbers = 24;
+  for (size_t number = 1; number <= kBufferNumbers; ++number) {
     if (const auto* each = hone_answer_parameter(answer.get(), static_cast<hone_buffer>(number))) {
       const hone_tensor& tensor = each->tensor;
       found[each->name] =
@@ -50,6 +51,15 @@ nb::dict parameters_of(const Answer& answer) {
     }
   }
   return found;
+}
+
+nb::list written_arrays(const Answer& answer) {
+  nb::list names;
+  for (size_t index = 0; const hone_array_parameter* each = hone_answer_array(answer.get(), index);
+       ++index) {
+    if (each->is_written != 0) names.append(each->array.name);
+  }
+  return names;
 }
 
 nb::object fields_of(const Answer& answer) {
@@ -79,9 +89,13 @@ void bind_client(nb::module_& module) {
   module.def("version", hone_version);
   module.def("canonical",
              [](const nb::bytes& text) { return text_of(hone_workload_canonical, text.c_str()); });
+  module.def("kernel_file_workload", [](const nb::bytes& path, const nb::bytes& sizes) {
+    return text_of(hone_kernel_file_workload, path.c_str(), option(sizes));
+  });
   nb::class_<Answer>(module, "Answer")
       .def("fields", fields_of)
       .def("parameters", parameters_of)
+      .def("written_arrays", written_arrays)
       .def("recipe", [](const Answer& answer) {
         const hone_answer_info& info = *hone_answer_describe(answer.get());
         return nb::bytes(info.recipe, info.recipe_bytes);

@@ -41,6 +41,12 @@ void bind_launches(nb::module_& module) {
         return Kernel::from(hone_kernel_load, answer.get(), &options);
       }))
       .def("gpu", [](const Kernel& kernel) { return gpu_or_none(hone_kernel_gpu(kernel.get())); })
+      .def("launch",
+           [](const Kernel& kernel, const nb::list& tensors, uintptr_t stream) {
+             const auto arrays = listed<hone_array>(
+                 tensors, [](nb::handle each) { return nb::cast<const Tensor&>(each).as_array(); });
+             call(hone_kernel_launch, kernel.get(), arrays.data(), tensors.size(), pointer(stream));
+           })
       .def("pack", [](const Kernel& kernel, const nb::list& tensors, uintptr_t stream) {
         return Layer::from(hone_kernel_pack, kernel.get(), arguments(tensors).data(),
                            tensors.size(), pointer(stream));

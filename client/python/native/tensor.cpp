@@ -8,8 +8,15 @@ namespace {
 
 /// By their numbers in DLPack, and in hone_type less one.
 constexpr auto kKinds = std::to_array({"int", "uint", "float", "handle", "bfloat", "complex"});
-constexpr auto kElements = std::to_array<nb::dlpack::dtype>(
-    {{2, 32, 1}, {2, 16, 1}, {4, 16, 1}, {0, 8, 1}, {1, 8, 1}, {0, 32, 1}});
+constexpr auto kElements = std::to_array<nb::dlpack::dtype>({{2, 32, 1},
+                                                             {2, 16, 1},
+                                                             {4, 16, 1},
+                                                             {0, 8, 1},
+                                                             {1, 8, 1},
+                                                             {0, 32, 1},
+                                                             {1, 32, 1},
+                                                             {0, 64, 1},
+                                                             {2, 64, 1}});
 
 }  // namespace
 
@@ -35,19 +42,28 @@ std::string Tensor::type_name() const {
   return lanes == 1 ? one : one + "x" + std::to_string(lanes);
 }
 
+hone_type Tensor::element_type() const {
+  const auto* element = std::find(kElements.begin(), kElements.end(), view_.dtype);
+  if (element == kElements.end()) {
+    fail(HONE_BAD_INPUT, "{} has type {}, which no kernel takes", name_, type_name().c_str());
+  }
+  return static_cast<hone_type>(element - kElements.begin() + 1);
+}
+
+hone_array Tensor::as_array() const {
+  return {name_.c_str(), data(), element_type(), view_.ndim, view_.shape, view_.strides};
+}
+
 hone_tensor Tensor::as_argument() const {
   const auto* buffer = std::find(kBuffers.begin(), kBuffers.end(), name());
   if (buffer == kBuffers.end()) {
     const nb::tuple known = tuple_of(kBuffers.data(), kBuffers.size());
     fail(HONE_BAD_INPUT, "{} is no argument; use {}", name_, nb::str(", ").attr("join")(known));
   }
-  const auto* element = std::find(kElements.begin(), kElements.end(), view_.dtype);
-  if (element == kElements.end()) {
-    fail(HONE_BAD_INPUT, "{} has type {}, which no kernel takes", name_, type_name().c_str());
-  }
+
   hone_tensor tensor{.buffer = static_cast<hone_buffer>(buffer - kBuffers.begin() + 1),
                      .data = data(),
-                     .type = static_cast<hone_type>(element - kElements.begin() + 1),
+                     .type = element_type(),
                      .rank = view_.ndim};
   for (int axis = 0; axis < std::min(tensor.rank, HONE_MAX_RANK); ++axis) {
     tensor.shape[axis] = view_.shape[axis];

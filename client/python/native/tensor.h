@@ -15,7 +15,8 @@ namespace hone::python {
 inline constexpr auto kBuffers = std::to_array(
     {"input", "weights", "output", "bias", "scale", "residual", "sum_scale", "weights_zero",
      "quantisation", "packed", "workspace", "query", "key", "value", "mask", "sum"});
-inline constexpr auto kTypes = std::to_array({"bytes", "f32", "f16", "bf16", "i8", "u8", "i32"});
+inline constexpr auto kTypes =
+    std::to_array({"bytes", "f32", "f16", "bf16", "i8", "u8", "i32", "u32", "i64", "f64"});
 
 inline nb::tuple tuple_of(const auto* values, size_t count) {
   nb::list list;
@@ -35,11 +36,14 @@ class Tensor {
   std::span<const int64_t> shape() const { return {view_.shape, static_cast<size_t>(view_.ndim)}; }
   /// Refuses what a hone_tensor cannot say; the library checks the rest.
   hone_tensor as_argument() const;
+  /// It points into this object.
+  hone_array as_array() const;
   /// Refuses all but a contiguous tensor of this type, as NumPy names it, and shape.
   void* address_as(std::string_view type, std::span<const int64_t> shape) const;
 
  private:
   std::string type_name() const;
+  hone_type element_type() const;
   void* data() const { return static_cast<char*>(view_.data) + view_.byte_offset; }
 
   nb::str name_;

@@ -1,7 +1,10 @@
 // Writes a kernel that works, to start from.
 #include "tunectl/admin/init.h"
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
+#include <map>
 
 #include "common/error.h"
 #include "common/output_file.h"

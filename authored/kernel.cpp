@@ -49,6 +49,8 @@ class DefinedKernel final : public AuthoredKernel {
 
   std::string_view name() const override { return kernel_->name().text(); }
   const std::string& hash() const override { return hash_; }
+  /// A mended kernel has another hash, and the database gives one that it does not know this.
+  int epoch() const override { return 0; }
   const std::string& definition() const override { return *bytes_; }
   const std::string& definition_hash() const override { return bytes_hash_; }
   DeviceKind device_kind() const override {

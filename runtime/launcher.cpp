@@ -82,6 +82,7 @@ KernelResources Launcher::resources() const {
     const KernelResources used = program_->resources(kernel);
     most.registers = std::max(most.registers, used.registers);
     most.local_bytes = std::max(most.local_bytes, used.local_bytes);
+    most.shared_bytes = std::max(most.shared_bytes, used.shared_bytes);
   }
   return most;
 }

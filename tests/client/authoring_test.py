@@ -4,9 +4,13 @@ import os
 from unittest import mock
 
 import hone
-import numpy as np
 from kernel_files import DOUBLE, write_kernel
 from support import ClientSandbox
+
+try:
+    import numpy as np
+except ImportError:
+    np = None
 
 GATHER = """
 void gather(const double* table, const long long* rows, double* sums, double weight) {
@@ -17,6 +21,8 @@ void gather(const double* table, const long long* rows, double* sums, double wei
 
 class Authored(ClientSandbox):
     def setUp(self):
+        if np is None:
+            self.skip("tuning from Python needs NumPy")
         super().setUp()
         self.enterContext(mock.patch.dict(os.environ, self.environment, clear=True))
         random = np.random.default_rng(0)

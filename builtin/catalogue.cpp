@@ -18,6 +18,7 @@
 #include "templates/norm/rows/plan.h"
 #include "templates/patch/patch_plan.h"
 #include "templates/simt/simt_plan.h"
+#include "templates/skinny/skinny_plan.h"
 #include "templates/vendor_glue.h"
 #include "templates/winograd/winograd_plan.h"
 #include "vendors/vendors.h"
@@ -39,8 +40,8 @@ const Catalogue& builtin_catalogue() {
       .operators = with_users_own(builtin_operators()),
       .templates = {&family_of<HopperPlan>(), &family_of<MmaPlan>(), &family_of<SimtPlan>(),
                     &family_of<PatchPlan>(), &family_of<DepthwisePlan>(),
-                    &family_of<WinogradPlan>(), &family_of<GemvPlan>(), &cpu_template(),
-                    &attention_family<HopperAttentionPlan>(),
+                    &family_of<WinogradPlan>(), &family_of<GemvPlan>(), &family_of<SkinnyPlan>(),
+                    &cpu_template(), &attention_family<HopperAttentionPlan>(),
                     &attention_family<DecodeAttentionPlan>(), &attention_family<MmaAttentionPlan>(),
                     &attention_family<PlainAttentionPlan>(), &attention_family<CpuAttentionPlan>(),
                     &norm_family<RowsNormPlan>(), &norm_family<GroupsNormPlan>(),

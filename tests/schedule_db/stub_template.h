@@ -18,6 +18,7 @@ class StubTemplate final : public Template {
   std::string_view name() const override { return "simt"; }
   const std::string& hash() const override { return hash_; }
   int epoch() const override { return epoch_; }
+  bool takes_ranges() const override { return true; }
   Objection why_not_applicable(const Workload&, const Device&) const override { return {}; }
   std::vector<Knob> knobs(const Workload&, const Device&) const override {
     return {{"tile", {0, 1, 2, 3, 4, 5, 6, 7}}};

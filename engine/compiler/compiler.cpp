@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "engine/compiler/assembly/assembler.h"
+#include "engine/compiler/assembly/prefetches.h"
 #include "engine/compiler/passes/cutting_flags.h"
 #include "engine/compiler/passes/merge_conversions.h"
 #include "runtime/compiler.h"
@@ -69,6 +70,7 @@ Executable make_executable(const Plans& plans, Weights& weights, const KernelSou
 
   Assembly made = passes.finish();
   for (const std::string& text : plans.input_shapes()) made.description.add_input_shapes(text);
+  add_prefetches(made.description, target.device);
   return {std::move(made.description),
           [ids, &weights, gpu = target.ordinal, folding = preparation.finish(),
            sources = std::move(made.constants)](const ConstantSink& sink) {

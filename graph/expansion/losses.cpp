@@ -7,9 +7,6 @@ void expand_loss(Expansion& e) {
   const Node& node = e.node;
   e.check_attributes(
       {text_attribute("reduction", {"none", "sum", "mean"}), integer_attribute("ignore_index")});
-  const auto cast = [&](TensorId tensor, DataType type) {
-    return e.add("Cast", {tensor}, {with_integer("to", static_cast<int64_t>(type))});
-  };
   Integers shape = e.extents(0);
   if (shape.size() < 2) conflict("its input has no classes");
   const int64_t classes = shape[1];
@@ -18,12 +15,12 @@ void expand_loss(Expansion& e) {
     conflict("its targets or its weights do not fit its input");
   }
   const DataType real = DataType::kFloat;
-  TensorId scores = cast(e.input(0), real);
+  TensorId scores = e.cast(e.input(0), real);
   if (node.op == "SoftmaxCrossEntropyLoss") {
     scores = e.add("LogSoftmax", {scores}, {with_integer("axis", 1)});
-    e.give(1, cast(scores, e.info(0).type));
+    e.give(1, e.cast(scores, e.info(0).type));
   }
-  const TensorId given = cast(e.input(1), DataType::kInt64);
+  const TensorId given = e.cast(e.input(1), DataType::kInt64);
   const TensorId ignored =
       node.find("ignore_index") == nullptr
           ? e.add("Less", {given, given})
@@ -39,7 +36,7 @@ void expand_loss(Expansion& e) {
   const TensorId picked = e.add("GatherElements", {scores, e.add("Unsqueeze", {targets, axis})},
                                 {with_integer("axis", 1)});
   const TensorId weights =
-      e.has(2) ? cast(e.add("Gather", {e.input(2), targets}), real) : e.constant(1, real);
+      e.has(2) ? e.cast(e.add("Gather", {e.input(2), targets}), real) : e.constant(1, real);
   const TensorId each = e.add("Neg", {e.add("Squeeze", {picked, axis})});
   TensorId loss = unless_ignored(e.add("Mul", {each, weights}), real);
   const auto total = [&](TensorId tensor) {
@@ -48,7 +45,7 @@ void expand_loss(Expansion& e) {
   const std::string_view reduction = node.text("reduction", "mean");
   if (reduction != "none") loss = total(loss);
   if (reduction == "mean") loss = e.add("Div", {loss, total(unless_ignored(weights, real))});
-  e.give(0, cast(loss, e.info(0).type));
+  e.give(0, e.cast(loss, e.info(0).type));
 }
 
 }  // namespace hone

@@ -72,9 +72,7 @@ bool is_dynamic_product(const Graph& graph, const Node& node) {
 /// A layer's zero points are constants, so the input's is taken off afterwards, times the sums of
 /// the weights' columns. That is exact.
 void expand_dynamic_product(Expansion& e) {
-  const auto wide = [&](size_t slot) {
-    return e.add("Cast", {e.input(slot)}, {with_integer("to", static_cast<int>(DataType::kInt32))});
-  };
+  const auto wide = [&](size_t slot) { return e.cast(e.input(slot), DataType::kInt32); };
   const TensorId weights = e.has(3) ? e.add("Sub", {wide(1), wide(3)}) : wide(1);
   const bool has_rows = e.extents(0).size() > 1, has_columns = e.extents(1).size() > 1;
   const TensorId sums = e.add("ReduceSum", {weights, e.list({has_columns ? -2 : -1})},

@@ -66,7 +66,7 @@ class RecurrentLayer {
   /// A length that is out of range makes the Gather fault.
   void mark_running_steps() {
     const TensorId zero = e_.constant(0), one = e_.constant(1), beyond = e_.constant(steps_ + 1);
-    TensorId lengths = e_.add("Cast", {e_.input(4)}, {with_integer("to", 7)});
+    TensorId lengths = e_.cast(e_.input(4), DataType::kInt64);
     lengths = e_.add("Where", {e_.add("Less", {lengths, zero}), beyond, lengths});
     lengths = e_.add("Gather", {e_.add("Range", {zero, beyond, one}), lengths});
     const TensorId steps = e_.add("Range", {zero, e_.constant(steps_), one});

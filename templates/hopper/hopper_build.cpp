@@ -172,7 +172,8 @@ void HopperPlan::build(Program& program) const {
                   .threads = threads(),
                   .shared_bytes = shared_bytes(),
                   .cluster = cluster(),
-                  .tensor_maps = tensor_maps(problem, weights.part_bytes())};
+                  .tensor_maps = tensor_maps(problem, weights.part_bytes()),
+                  .takes_prefetch_hint = true};
   spec.parameters.emplace_back("ZERO_TABLE_OFFSET",
                                problem.zero_points.input ? add_zero_table(program, problem_) : 0);
   program.launch(problem, spec);

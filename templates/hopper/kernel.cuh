@@ -51,7 +51,8 @@ HONE_INLINE void consume(const Operands& operands, const char* packed, char* sha
 extern "C" __global__ void __launch_bounds__(THREADS, OCCUPANCY)
     HONE_KERNEL(HONE_PARAMETERS, const __grid_constant__ TensorMap input_map,
                 const __grid_constant__ TensorMap weights_map,
-                const __grid_constant__ TensorMap output_map) {
+                const __grid_constant__ TensorMap output_map, i64 upcoming_first,
+                i64 upcoming_end) {
   extern __shared__ __align__(1024) char shared[];
   const u32 base = shared_address(shared);
   // The shuffle shows ptxas that roles are uniform in a warp; without it, it serialises the wgmmas.
@@ -72,7 +73,11 @@ extern "C" __global__ void __launch_bounds__(THREADS, OCCUPANCY)
 
   if (warp >= CONSUMER_WARPS) {
     if constexpr (CONSUMER_REGISTERS > 0) give_up_registers<PRODUCER_REGISTERS>();
-    if (warp == CONSUMER_WARPS && elected()) produce_inputs({base}, input_map);
+    if (warp == CONSUMER_WARPS && elected()) {
+      produce_inputs({base}, input_map);
+      Upcoming{upcoming_first, upcoming_end}
+          .prefetch();  // Behind the loads that this kernel waits for.
+    }
     if (warp == CONSUMER_WARPS + 1 && elected()) produce_weights({base}, weights_map);
   } else {
     if constexpr (CONSUMER_REGISTERS > 0) claim_registers<CONSUMER_REGISTERS>();

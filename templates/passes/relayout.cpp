@@ -41,7 +41,9 @@ Operand Relayout::build(Program& program) const {
                                        {"TO_OFFSET", copy.offset_bytes}},
                         .blocks = ceil_div(chunks, kThreads),
                         .threads = kThreads};
-  each_call() ? program.launch(problem_, spec) : program.pack(problem_, spec);
+  Problem plain = problem_;
+  plain.epilogue.clear();  // With a gate, the copy would take the channels in a kernel's order.
+  each_call() ? program.launch(plain, spec) : program.pack(plain, spec);
   return copy;
 }
 

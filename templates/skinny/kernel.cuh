@@ -60,7 +60,8 @@ class Writer {
   Pack<Output, 1> residuals_[TURNS];
 };
 
-extern "C" __global__ void __launch_bounds__(THREADS) HONE_KERNEL(HONE_PARAMETERS) {
+extern "C" __global__ void __launch_bounds__(THREADS)
+    HONE_KERNEL(HONE_PARAMETERS, i64 upcoming_first, i64 upcoming_end) {
   __shared__ __align__(16) WarpSums parts[WARPS];
   const Operands operands(HONE_ARGUMENTS);
   Index group = blockIdx.x;
@@ -75,6 +76,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) HONE_KERNEL(HONE_PARAMETER
   if constexpr (CONSTANT_WEIGHTS) wait_for_predecessor();
   release_successor();
   writer.load_residuals();
+  if (threadIdx.x == 0) Upcoming{upcoming_first, upcoming_end}.prefetch();
 
   // Multiply.
   multiplier.multiply();

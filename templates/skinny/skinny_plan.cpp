@@ -104,7 +104,8 @@ void SkinnyPlan::build(Program& program) const {
                             .files = {kKernelFiles.begin(), kKernelFiles.end()},
                             .parameters = {{"TILE_N", tile_n_}, {"DEPTH", depth_}},
                             .blocks = problem_.extents().groups * tiles(),
-                            .threads = 32 * warps_});
+                            .threads = 32 * warps_,
+                            .takes_prefetch_hint = true});
 }
 
 }  // namespace hone

@@ -12,9 +12,9 @@ std::set<std::string_view> files_behind(std::span<const std::string_view> files)
   constexpr std::string_view kInclude = "#include \"templates/";
   std::vector<std::string_view> unread{
       "device/types.cuh",       "device/base.cuh",     "device/steps.cuh",    "device/problem.cuh",
-      "device/activations.cuh", "device/epilogue.cuh", "support/problem.cpp", "support/program.cpp",
-      "support/family.cpp",     "support/sizes.cpp",   "support/extents.cpp", "device/sizes.cuh",
-      "cpu/sizes.inc"};
+      "device/activations.cuh", "device/epilogue.cuh", "device/prefetch.cuh", "support/problem.cpp",
+      "support/program.cpp",    "support/family.cpp",  "support/sizes.cpp",   "support/extents.cpp",
+      "device/sizes.cuh",       "cpu/sizes.inc"};
   unread.insert(unread.end(), files.begin(), files.end());
   std::set<std::string_view> found;
   while (!unread.empty()) {

@@ -127,6 +127,10 @@ std::string parameter_constants(const Parameters& parameters) {
   return text;
 }
 
+bool takes_prefetch_hint(const Kernel& kernel) {
+  return !kernel.arguments.empty() && kernel.arguments.back() == Argument(kNoHint);
+}
+
 Program::Program(Recipe& recipe, const Device& device)
     : recipe_(recipe), compute_capability_(device.compute_capability) {
   recipe_.target =
@@ -187,6 +191,7 @@ Kernel Program::add_source(const Problem& problem, const KernelSpec& spec) {
   source += sizes.opening();
   std::vector<std::string_view> files{"device/problem.cuh", "device/activations.cuh",
                                       "device/epilogue.cuh"};
+  if (spec.takes_prefetch_hint) files.emplace_back("device/prefetch.cuh");
   files.insert(files.end(), spec.files.begin(), spec.files.end());
   for (const std::string_view file : files) source += fmt::format("\n{}", kernel_file(file));
   for (const auto& [name, text] : macros) {
@@ -194,6 +199,7 @@ Kernel Program::add_source(const Problem& problem, const KernelSpec& spec) {
   }
   source += fmt::format("{}}}  // namespace {}_parts\n", sizes.closing(), entry);
   sizes.set_launch(spec.blocks, spec.tensor_maps);
+  if (spec.takes_prefetch_hint) kernel.arguments.insert(kernel.arguments.end(), 2, kNoHint);
   return kernel;
 }
 

@@ -25,7 +25,12 @@ struct KernelSpec {
   SizeFormula blocks = 1;
   int64_t threads = 1, shared_bytes = 0, cluster = 1;
   std::vector<SizedMap> tensor_maps;  ///< Passed after HONE_PARAMETERS.
+  /// Two integers come last, for the Upcoming of device/prefetch.cuh. A recipe has kNoHint in both.
+  bool takes_prefetch_hint = false;
 };
+
+inline constexpr int64_t kNoHint = -1;
+bool takes_prefetch_hint(const Kernel& kernel);
 
 /// The extents and strides of a problem, of the type `Index`.
 std::string problem_constants(const Problem& problem, KernelSizes& sizes);

@@ -100,7 +100,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) hone_norm_rows(NORM_PARAME
   for (int turn = 0; turn < (EARLY ? TURNS : 0); ++turn) {
     early[turn] = ChannelConstants::load(operands, vector_of(turn));
   }
-  wait_for_predecessor(), release_successor();
+  release_successor();  // This kernel is too short to hide a layer's prologue by itself.
+  wait_for_predecessor();
 
   // A team past the end goes through the last row, as its block's barriers need it.
   const i64 first = (i64(blockIdx.x) * TEAMS + threadIdx.x / LANES) * ROWS;

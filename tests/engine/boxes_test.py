@@ -30,6 +30,7 @@ SECTIONS = [
 
 
 def write_darknet_files(folder):
+    """The scores that these give on the frames are too far apart for rounding to swap two."""
     random, values = np.random.RandomState(3), []
     cfg = [f"[net]\nwidth={SIDE}\nheight={SIDE}\nchannels=3"]
     for section in SECTIONS:
@@ -43,9 +44,9 @@ def write_darknet_files(folder):
         values.append(random.uniform(-0.2, 0.2, filters))
         if not is_head:
             values += [
-                random.uniform(*ends, filters) for ends in ((0.7, 1.3), (0, 0.3), (0.7, 1.3))
+                random.uniform(*ends, filters) for ends in ((0.7, 1.3), (-0.1, 0.1), (0.7, 1.3))
             ]
-        values.append(random.randn(filters * terms) * np.sqrt((0.15 if is_head else 1.7) / terms))
+        values.append(random.randn(filters * terms) * np.sqrt((3 if is_head else 2) / terms))
     (folder / "tiny.cfg").write_text("\n".join(cfg))
     header = struct.pack("<3iq", 0, 2, 0, 1)
     (folder / "tiny.weights").write_bytes(header + np.concatenate(values).astype("<f4").tobytes())
@@ -58,7 +59,9 @@ class BoxesExample(EngineTest):
         for seed, name in enumerate(FRAMES):
             blobs = np.random.RandomState(seed).randint(0, 256, (6, 8, 3), "uint8")
             Image.fromarray(blobs).resize((160, 120)).save(self.folder / name)
-        self.script("boxes/convert.py", "tiny.weights", "float.onnx", "--size", SIDE)
+        self.script(
+            "boxes/convert.py", "tiny.weights", "float.onnx", "--size", SIDE, "--least-score", 0.4
+        )
 
     def script(self, name, *arguments, code=0):
         words = [sys.executable, ROOT / "examples" / name, *map(str, arguments)]

@@ -33,7 +33,10 @@ def allocator(like: Any, gpu: int | None) -> Allocate:
     module = importlib.import_module(library) if library else like.__array_namespace__()
     if library == "torch":
         device = module.device("cpu") if gpu is None else module.device("cuda", gpu)
-        return lambda shape, dtype: module.empty(shape, dtype=getattr(module, dtype), device=device)
+        # It reads extents sooner than it does a tuple of them, which only a scalar needs.
+        return lambda shape, dtype: module.empty(
+            *(shape or [()]), dtype=getattr(module, dtype), device=device
+        )
 
     def allocate(shape: Shape, dtype: str) -> Any:
         known = getattr(module, "bool_" if library and dtype == "bool" else dtype, None)

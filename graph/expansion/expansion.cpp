@@ -130,6 +130,14 @@ TensorId Expansion::positions(int64_t length) {
   return add("Range", {constant(0), constant(length), constant(1)});
 }
 
+TensorId Expansion::positions(TensorId tensor, int64_t axis, int64_t length) {
+  return add("Range", {constant(0), extent(tensor, axis, length), constant(1)});
+}
+
+TensorId Expansion::extent(TensorId tensor, int64_t axis, int64_t length) {
+  return rewrite.leaves_sizes_open ? pick(add("Shape", {tensor}), 0, axis) : constant(length);
+}
+
 TensorId Expansion::reshape(TensorId tensor, const Integers& shape) {
   return add("Reshape", {tensor, list(shape)});
 }

@@ -43,6 +43,10 @@ class Expansion {
   TensorId factor(Scalar value, DataType type) { return add_constant(type, {}, {value}); }
   /// 0, 1 and so on.
   TensorId positions(int64_t length);
+  /// The same, for an axis of a tensor, whose extent is `length` at the rewrite's shapes.
+  TensorId positions(TensorId tensor, int64_t axis, int64_t length);
+  /// That extent, as a scalar.
+  TensorId extent(TensorId tensor, int64_t axis, int64_t length);
   TensorId list(const Integers& values);
   /// In the operators of this opset.
   TensorId add(std::string_view op, TensorIds inputs, Attributes attributes = {},

@@ -15,6 +15,9 @@ class Rewrite {
   Graph& graph;
   const ShapedGraph& shaped;  ///< Of the tensors from before the rewrite.
 
+  /// Whether the new nodes must hold at other batches and lengths too.
+  bool leaves_sizes_open = false;
+
   /// With a name that no other has.
   TensorId add_tensor(std::string_view stem);
   /// Renames a subgraph's tensor if another has its name.

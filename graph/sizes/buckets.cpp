@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/arithmetic.h"
+#include "graph/expansion/expand.h"
 #include "graph/sizes/cover.h"
 
 namespace hone::sizes {
@@ -16,10 +17,10 @@ DataType cache_type(const ImportOptions& options, DataType own) {
 }
 
 /// One row more than any bucket needs, so that an attention's strides are the same in all.
-void grow_caches(const Graph& model, const Space& space, const ShapedGraph& top,
-                 const ImportOptions& options, CacheForms& forms) {
+void grow_caches(const Space& space, const ShapedGraph& top, const ImportOptions& options,
+                 CacheForms& forms) {
   for (const Past& past : space.caches) {
-    const TensorInfo& present = top.info(model.nodes[past.join].output(0));
+    const TensorInfo& present = top.info(past.present);
     if (!present.has_shape()) {
       bad_input("{}", present.cause < 0 ? "the shape of a cache is unknown"
                                         : top.causes[present.cause].text);
@@ -36,10 +37,9 @@ void grow_caches(const Graph& model, const Space& space, const ShapedGraph& top,
 
 void drop_presents(Graph& model, const Space& space, std::vector<TensorId>& outputs) {
   for (const Past& past : space.caches) {
-    const TensorId present = model.nodes[past.join].output(0);
-    std::erase(outputs, present);
-    std::erase(model.bodies[0].outputs, present);
-    model.tensors[present].is_output = false;
+    std::erase(outputs, past.present);
+    std::erase(model.bodies[0].outputs, past.present);
+    model.tensors[past.present].is_output = false;
   }
   if (outputs.empty()) bad_input("the model has no outputs but its cache; name some with --output");
 }
@@ -62,7 +62,7 @@ Buckets make_buckets(Graph model, const ImportOptions& sizes, BucketOptions opti
     }
     if (!space.caches.empty()) {
       const auto top = unpadded_bucket(model, options.outputs, space, space.box());
-      grow_caches(model, space, top->shaped, sizes, caches);
+      grow_caches(space, top->shaped, sizes, caches);
     }
     for (const std::string& notice : space.notices) add_once(buckets.notices, notice);
     for (const auto& input : space.inputs) {
@@ -72,7 +72,11 @@ Buckets make_buckets(Graph model, const ImportOptions& sizes, BucketOptions opti
   }
   const size_t limit = std::min(kMaxBuckets, kMaxNodesInBuckets / (model.nodes.size() + 1));
   for (const Space& space : spaces) {
-    const CoverJob job{model, options.outputs, space, caches, use};
+    Graph opened = model;
+    if (!space.variables.empty()) {
+      expand_nodes(opened, space.top_shapes(model, space.box()), std::nullopt, true);
+    }
+    const CoverJob job{opened, options.outputs, space, caches, use};
     std::ranges::move(cover(job, std::max<size_t>(limit / spaces.size(), 1), options.coarse),
                       std::back_inserter(buckets.results));
   }

@@ -26,6 +26,18 @@ NodeId true_reader(const Graph& graph, TensorId& id) {
   return kAbsent;
 }
 
+/// The output that has this input and then the new tokens, with the axis of those.
+std::pair<TensorId, int64_t> present_of(const Node& node, TensorId past) {
+  if (std::ranges::count(node.inputs, past) != 1) return {kAbsent, 0};
+  const size_t slot = std::ranges::find(node.inputs, past) - node.inputs.begin();
+  if (node.op == "Concat" && node.inputs.size() == 2 && slot == 0) {
+    return {node.output(0), node.integer("axis", 1)};
+  }
+  const size_t keys = node.op == "Attention" ? 4 : 6;
+  const bool joins = node.is({"Attention", "com.microsoft.MultiHeadAttention"});
+  return {joins && (slot == keys || slot == keys + 1) ? node.output(slot - keys + 1) : kAbsent, 2};
+}
+
 std::vector<Past> find_pasts(const Graph& graph, const std::vector<bool>& needed,
                              const Space& space) {
   std::vector<Past> pasts;
@@ -33,14 +45,11 @@ std::vector<Past> find_pasts(const Graph& graph, const std::vector<bool>& needed
     TensorId id = input;
     const NodeId reader = needed[input] ? true_reader(graph, id) : kAbsent;
     if (reader == kAbsent || !is_float(graph.tensors[input].declared_type)) continue;
-    const Node& join = graph.nodes[reader];
-    const int64_t rank = std::ssize(extents), axis = join.integer("axis", 1);
-    if (join.op != "Concat" || join.inputs.size() != 2 || join.inputs[0] != id ||
-        join.inputs[1] == id || std::ranges::count(graph.bodies[0].outputs, join.output(0)) == 0 ||
-        axis < -rank || axis >= rank) {
-      continue;
+    const auto [present, axis] = present_of(graph.nodes[reader], id);
+    const int64_t rank = std::ssize(extents);
+    if (std::ranges::count(graph.bodies[0].outputs, present) != 0 && axis >= -rank && axis < rank) {
+      pasts.push_back({input, present, static_cast<size_t>((axis + rank) % rank)});
     }
-    pasts.push_back({input, reader, static_cast<size_t>((axis + rank) % rank)});
   }
   return pasts;
 }

@@ -91,7 +91,7 @@ class PaddingPass {
       return unproven;
     };
     try {
-      add_node(id);
+      add_node(node);
     } catch (const Unproven& unproven) {
       throw explained(unproven);
     } catch (const ShapeConflict& conflict) {
@@ -103,13 +103,14 @@ class PaddingPass {
     }
   }
 
-  void add_node(NodeId id) {
-    const Node& node = model_.nodes[id];
+  void add_node(const Node& node) {
     write_.stem = node.name;
     const auto is_needed = [&](TensorId output) { return output != kAbsent && needed_[output]; };
-    const auto cache = std::ranges::find(space_.caches, id, &Past::join);
-    if (std::ranges::none_of(node.outputs, is_needed)) return write_.adopt(node);
-    if (cache == space_.caches.end() && variables_of(node).empty()) return add_plain_node(node);
+    if (std::ranges::none_of(node.outputs, is_needed) || hands_cache_on(node)) {
+      return write_.adopt(node);
+    }
+    const Past* cache = cache_of(node);
+    if (cache == nullptr && variables_of(node).empty()) return add_plain_node(node);
     for (const auto* tensors : {&node.inputs, &node.outputs}) {
       for (const TensorId each : *tensors) {
         const TensorInfo& info = top_.shaped.info(each);
@@ -118,11 +119,9 @@ class PaddingPass {
                        Unproven::kEverySize);
       }
     }
-    if (cache == space_.caches.end() && (hands_cache_on(node) || follow_arithmetic(node))) {
-      return write_.adopt(node);
-    }
+    if (cache == nullptr && follow_arithmetic(node)) return write_.adopt(node);
     Site site(padder_, node);
-    if (cache != space_.caches.end()) {
+    if (cache != nullptr) {
       append(site, *cache);
     } else if (const PaddingRule rule = padding_rules().find(node.op)) {
       rule(site);
@@ -144,8 +143,23 @@ class PaddingPass {
     write_.adopt(node);
   }
 
+  /// The cache that the node adds to, if any.
+  const Past* cache_of(const Node& node) const {
+    for (const TensorId id : node.inputs) {
+      if (id == kAbsent || node.op == "Shape") continue;
+      const auto found =
+          std::ranges::find(space_.caches, padder_.facts[id].operand.id, &Past::input);
+      if (found == space_.caches.end()) continue;
+      if (node.op == "Concat") return &*found;
+      bad_input("{} cannot keep a cache: {}", node.label(), node.why_whole);
+    }
+    return nullptr;
+  }
+
   bool hands_cache_on(const Node& node) {
-    if (!node.is({"Identity", "Concat"}) || node.inputs.size() != 1) return false;
+    if (!node.is({"Identity", "Concat"}) || node.inputs.size() != 1 || node.input(0) == kAbsent) {
+      return false;
+    }
     const Operand& source = padder_.facts[node.input(0)].operand;
     if (!is_cache(source.id)) return false;
     padder_.facts[node.output(0)].operand = source;

@@ -1,8 +1,11 @@
 #include "graph/sizes/ranges.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <set>
 
 #include "workload/range.h"
 
@@ -12,7 +15,7 @@ namespace {
 /// Products of up to so many rows are bound by reading their weights.
 constexpr int64_t kFewRows = 16;
 /// The largest sizes take the most time, so each of these doublings is a range of its own.
-constexpr int kFineDoublings = 4;
+constexpr int kFineDoublings = 3;
 
 struct Group {
   Workload range;
@@ -37,7 +40,29 @@ void join_group(std::vector<Group>& groups, const Workload& workload, size_t ind
   groups.push_back({workload, {index}});
 }
 
-/// Workloads of a family with the same numbers here share a range.
+/// Workloads that differ here differ in more than their sizes.
+std::string kind_of(const Workload& workload) {
+  std::string kind(workload.op().name());
+  for (const Parameter& each : workload.signature().parameters) {
+    kind +=
+        fmt::format(" {} {}", each.name, each.role == ParameterRole::kConstant ? each.bytes() : 0);
+  }
+  return kind;
+}
+
+/// Which of its family's ranges holds a size. `below` counts the doublings from it to the greatest.
+int step_of(const SizeRange& size, int below, bool is_only_size) {
+  const bool counts_rows = size.name == "m" || size.name == "n";
+  if (size.most == 1 && (size.name == "q" || (counts_rows && is_only_size))) return -1;
+  if (size.name == "m" && size.most <= kFewRows) return -2;
+  if (counts_rows && is_only_size) {
+    return below < kFineDoublings ? below : std::min((below + kFineDoublings) / 2, 5);
+  }
+  if (size.name == "rows")
+    return std::min(below / 4, 2);  // A norm's time is in its memory traffic.
+  return std::min(below / 2, size.name == "h" || size.name == "w" ? 1 : 2);
+}
+
 std::vector<int> cell_of(const Workload& workload, const std::vector<SizeRange>& family) {
   const bool is_only_size = std::ranges::count_if(family, &SizeRange::varies) == 1;
   const auto doublings = [](int64_t size) {
@@ -46,17 +71,39 @@ std::vector<int> cell_of(const Workload& workload, const std::vector<SizeRange>&
   std::vector<int> cell;
   for (const SizeRange& size : size_ranges(workload)) {
     const int below = doublings(family[cell.size()].most) - doublings(size.most);
-    if (size.most == 1 && (is_only_size || size.name == "q")) {
-      cell.push_back(-1);
-    } else if (size.name == "m" && size.most <= kFewRows) {
-      cell.push_back(-2);
-    } else if (is_only_size) {
-      cell.push_back(below < kFineDoublings ? below : (below + kFineDoublings) / 2);
-    } else {
-      cell.push_back(std::min(below / 2, 2));
-    }
+    cell.push_back(step_of(size, below, is_only_size));
   }
   return cell;
+}
+
+/// Down to the next smaller of each size's `values`, so that ranges leave no gaps between buckets.
+Workload without_gaps(const Workload& range, const std::vector<std::set<int64_t>>& values) {
+  std::vector<int64_t> least;
+  for (const SizeRange& size : size_ranges(range)) {
+    const std::set<int64_t>& all = values[least.size()];
+    const auto own = all.find(size.least);
+    least.push_back(own == all.begin() ? size.least : *std::prev(own) + 1);
+  }
+  Workload wider(range.top(), least);
+  return covers(wider, range) ? wider : range;
+}
+
+void divide(const Group& family, const std::vector<Workload>& exact,
+            std::vector<Workload>& ranges) {
+  const std::vector<SizeRange> whole = size_ranges(family.range);
+  std::vector<std::set<int64_t>> values(whole.size());
+  std::map<std::vector<int>, std::vector<Group>> cells;
+  for (const size_t index : family.members) {
+    join_group(cells[cell_of(exact[index], whole)], exact[index], index);
+    for (size_t i = 0; const SizeRange& size : size_ranges(exact[index]))
+      values[i++].insert(size.most);
+  }
+  for (const auto& cell : cells) {
+    for (const Group& group : cell.second) {
+      const Workload range = without_gaps(group.range, values);
+      for (const size_t index : group.members) ranges[index] = range;
+    }
+  }
 }
 
 }  // namespace
@@ -77,20 +124,13 @@ void RangeGrouper::group() {
     if (may_share_[index]) order.emplace_back(-volume_of(exact_[index]), index);
   }
   std::ranges::sort(order);
-  std::vector<Group> families;
-  for (const auto& [volume, index] : order) join_group(families, exact_[index], index);
-
+  std::map<std::string, std::vector<Group>> families;
+  for (const auto& [volume, index] : order) {
+    join_group(families[kind_of(exact_[index])], exact_[index], index);
+  }
   ranges_ = exact_;
-  for (const Group& family : families) {
-    std::map<std::vector<int>, std::vector<Group>> cells;
-    for (const size_t index : family.members) {
-      join_group(cells[cell_of(exact_[index], size_ranges(family.range))], exact_[index], index);
-    }
-    for (const auto& cell : cells) {
-      for (const Group& group : cell.second) {
-        for (const size_t index : group.members) ranges_[index] = group.range;
-      }
-    }
+  for (const auto& kind : families) {
+    for (const Group& family : kind.second) divide(family, exact_, ranges_);
   }
 }
 

@@ -21,10 +21,9 @@ struct Extent {
   Size in(const Box& box) const;
 };
 
-/// An input that only comes first in a Concat which is an output: a decoder's keys or values.
+/// A decoder's keys or values: an input that is only given more tokens, and is then an output.
 struct Past {
-  TensorId input = kAbsent;
-  NodeId join = kAbsent;
+  TensorId input = kAbsent, present = kAbsent;
   size_t axis = 0;
 };
 

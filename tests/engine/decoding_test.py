@@ -3,7 +3,7 @@
 import numpy as np
 from model_case import reference
 from sized_graphs import run_on
-from sized_models import decoder
+from sized_models import decoder, fused_decoder
 from sizes_test import SizedCase
 
 
@@ -52,6 +52,12 @@ class DecodingTest(SizedCase):
         engine.rewind()
         self.start(4)
         self.assert_steps(engine, 2, 1)
+
+    def test_an_attention_operator_keeps_a_cache_too(self):
+        engine = self.engine(fused_decoder(), inputs={"ids": "2x1..8", "past0": "2x2x0..20x8"})
+        self.assertEqual(engine.buckets, 2)
+        self.start(2)
+        self.assert_steps(engine, 5, 1, 3, 1)
 
     def test_what_an_earlier_text_left_in_the_cache_is_never_read(self):
         net = decoder()

@@ -90,6 +90,30 @@ def decoder():
     return net.give(net.named("logits", logits), *(f"present{number}" for number in range(4)))
 
 
+def fused_decoder():
+    """The same ports, with ONNX's own Attention and RotaryEmbedding."""
+    net = SizedNet(opset=23)
+    ids = net.input("ids", "batch", "tokens", dtype="int64")
+    mask = net.input("attention_mask", "batch", "total", dtype="int64")
+    pasts = [net.input(f"past{number}", "batch", 2, "past", 8) for number in range(4)]
+    places = net.Range(net.count(pasts[0], 2), net.count(mask, 1), 1)
+    places = net.Expand(places, net.Shape(ids))
+    visible = net.Unsqueeze(net.Cast(mask, to=onnx.TensorProto.BOOL), [1, 2])
+    visible = net.Expand(visible, net.shape(net.extent(ids, 1), 1))
+    x = net.Gather(net.weights(50, 32), ids)
+    for first in (0, 2):
+        q, k = (
+            net.RotaryEmbedding(net.heads(x, 32, count), *net.weights(2, 64, 4, terms=1), places)
+            for count in (4, 2)
+        )
+        mixed, *_ = net.Attention(
+            q, k, net.heads(x, 32, 2), visible, *pasts[first : first + 2], is_causal=1, results=3
+        )
+        net.nodes[-1].output[1:] = f"present{first}", f"present{first + 1}"
+        x = net.norm(net.Reshape(net.Transpose(mixed, perm=[0, 2, 1, 3]), [0, 0, 32]))
+    return net.give(net.named("logits", x), *(f"present{number}" for number in range(4)))
+
+
 def detector():
     """It halves an image and joins it again, and lists the places of two scales."""
     net = SizedNet()

@@ -15,7 +15,8 @@ Heads attention_operand(Expansion& e, size_t slot) {
 }
 
 /// A mask that is too short hides the keys past its end.
-void add_given_mask(Expansion& e, Scores& scores, int64_t keys) {
+void add_given_mask(Expansion& e, Scores& scores, const Heads& key) {
+  const int64_t keys = key.tokens;
   const DataType type = e.info(kQueries).type, own = e.info(kMask).type;
   const Integers shape = e.extents(kMask, {1, 2, 3, 4});
   const TensorId hidden = e.constant(-HUGE_VALL, type);
@@ -25,7 +26,12 @@ void add_given_mask(Expansion& e, Scores& scores, int64_t keys) {
   } else if (own != type) {
     mask = e.cast(mask, type);
   }
-  if (shape.back() < keys) {
+  if (e.rewrite.leaves_sizes_open) {
+    if (shape.back() < keys) conflict("its mask is shorter than its keys");
+    // At any size where it would be, this is impossible, and so no result is wrong.
+    const TensorId others = e.list(Integers(shape.size() - 1, 0));
+    mask = e.add("Reshape", {mask, e.concat({others, e.unsqueeze(token_count(e, key), {0})}, 0)});
+  } else if (shape.back() < keys) {
     Integers pads(2 * shape.size());
     pads.back() = keys - shape.back();
     mask = e.add("Pad", {mask, e.list(pads), hidden});
@@ -35,13 +41,13 @@ void add_given_mask(Expansion& e, Scores& scores, int64_t keys) {
 
 void add_attention_masks(Expansion& e, Scores& scores, const Heads& query, const Heads& key) {
   const Node& node = e.node;
-  if (e.has(kMask)) add_given_mask(e, scores, key.tokens);
-  TensorId first = e.constant(e.has(kPastKeys) ? input_heads(e, kPastKeys).tokens : 0);
+  if (e.has(kMask)) add_given_mask(e, scores, key);
+  TensorId first = e.has(kPastKeys) ? token_count(e, input_heads(e, kPastKeys)) : e.constant(0);
   if (e.has(kKeyCounts)) {
     e.lacks({kPastKeys});
     const TensorId counts = for_each_sample(e, e.input(kKeyCounts));
     scores.hide(scores.keys_that_are("Less", counts));
-    first = e.add("Sub", {counts, e.constant(query.tokens)});
+    first = e.add("Sub", {counts, token_count(e, query)});
   }
   scores.keep_window(first, node.integer("left_window_size", -1),
                      node.integer("is_causal", 0) != 0 ? 0 : node.integer("right_window_size", -1));

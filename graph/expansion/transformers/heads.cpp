@@ -34,6 +34,10 @@ Heads after_past(Expansion& e, const Heads& past, Heads present) {
   return present;
 }
 
+TensorId token_count(Expansion& e, const Heads& heads) {
+  return e.extent(heads.tensor, 2, heads.tokens);
+}
+
 TensorId for_each_sample(Expansion& e, TensorId values) {
   return e.reshape(e.cast(values, DataType::kInt64), {-1, 1, 1, 1});
 }
@@ -59,7 +63,7 @@ Heads rotated(Expansion& e, Heads x, TensorId cos, TensorId sin, int64_t pairs, 
 
 Scores::Scores(Expansion& e, const Heads& query, const Heads& key, DataType type,
                bool zero_is_default)
-    : e_(e), query_(query), keys_(key.tokens), type_(type) {
+    : e_(e), query_(query), key_(key), type_(type) {
   if (!is_float(type)) conflict("its queries are {}, and not floats", type_name(type));
   Scalar scale = e.node.real("scale", 0);
   if (scale == 0 && (zero_is_default || e.node.find("scale") == nullptr)) {
@@ -74,7 +78,8 @@ TensorId Scores::repeated(const Heads& heads) {
   if (group == 1) return heads.tensor;
   const TensorId copies =
       e_.add("Expand", {e_.unsqueeze(heads.tensor, {2}), e_.list({1, 1, group, 1, 1})});
-  return e_.reshape(copies, {0, query_.count, heads.tokens, heads.columns});
+  const int64_t tokens = e_.rewrite.leaves_sizes_open ? -1 : heads.tokens;
+  return e_.reshape(copies, {0, query_.count, tokens, heads.columns});
 }
 
 void Scores::cap(float limit) {
@@ -90,12 +95,12 @@ void Scores::hide(TensorId visible, Scalar fill) {
 }
 
 TensorId Scores::keys_that_are(std::string_view comparison, TensorId bound) {
-  return e_.add(comparison, {e_.positions(keys_), bound});
+  return e_.add(comparison, {e_.positions(key_.tensor, 2, key_.tokens), bound});
 }
 
 void Scores::keep_window(TensorId first, int64_t reach_back, int64_t reach_ahead) {
   const auto moved = [&](int64_t distance) {
-    const TensorId rows = e_.unsqueeze(e_.positions(query_.tokens), {1});
+    const TensorId rows = e_.unsqueeze(e_.positions(query_.tensor, 2, query_.tokens), {1});
     return e_.add("Add", {e_.add("Add", {rows, first}), e_.constant(distance)});
   };
   if (reach_ahead >= 0)

@@ -21,6 +21,8 @@ TensorId join_heads(Expansion& e, const Heads& heads);
 Heads input_heads(const Expansion& e, size_t slot);
 Heads after_past(Expansion& e, const Heads& past, Heads present);
 
+/// As a scalar.
+TensorId token_count(Expansion& e, const Heads& heads);
 /// A value for each sample, as int64 and shaped to broadcast over scores.
 TensorId for_each_sample(Expansion& e, TensorId values);
 
@@ -53,8 +55,7 @@ class Scores {
   TensorId repeated(const Heads& heads);
 
   Expansion& e_;
-  Heads query_;
-  int64_t keys_;
+  Heads query_, key_;
   DataType type_;
 };
 

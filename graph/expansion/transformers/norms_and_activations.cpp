@@ -49,8 +49,8 @@ TensorId spell_embedding_norm(Expansion& e) {
   const auto rows = [&](size_t table, TensorId ids) {
     return e.add("Gather", {e.input(table), ids});
   };
-  const TensorId places =
-      e.has(kPlaceIds) ? e.input(kPlaceIds) : e.positions(e.extents(kIds, {2})[1]);
+  const TensorId places = e.has(kPlaceIds) ? e.input(kPlaceIds)
+                                           : e.positions(e.input(kIds), 1, e.extents(kIds, {2})[1]);
   TensorId sum = e.add("Add", {rows(kWords, e.input(kIds)), rows(kPlaces, places)});
   if (e.has(kKinds)) sum = e.add("Add", {sum, rows(kKindTable, e.input(kKinds))});
   if (e.has(kFlags)) {

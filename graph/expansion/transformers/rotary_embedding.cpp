@@ -41,7 +41,7 @@ TensorId spell_runtime_rotary_embedding(Expansion& e) {
   }
   TensorId positions = e.input(1);
   if (e.extents(1, {0, 1, 2}).size() < 2) {  // Only the first token's.
-    const TensorId steps = e.positions(shape[shape.size() - 2]);
+    const TensorId steps = e.positions(e.input(0), -2, shape[shape.size() - 2]);
     positions = e.add("Add", {e.reshape(positions, {1, 1}), steps});
   }
   return rotate_input(e, heads, 2, positions);

@@ -42,7 +42,7 @@ TensorId attend_with_filter(Expansion& e, const AttentionInputs& inputs, size_t 
     scores.hide(visible_keys(e, scores, mask_slot), e.node.real("mask_filter_value", -10000));
   }
   if (e.node.integer("unidirectional", 0) != 0) {
-    scores.keep_window(e.constant(key.tokens - query.tokens), -1, 0);
+    scores.keep_window(e.add("Sub", {token_count(e, key), token_count(e, query)}), -1, 0);
   }
   scores.normalise(type, false);
   return join_heads(e, scores.weigh(value));
@@ -131,7 +131,8 @@ TensorId spell_projected_attention(Expansion& e) {
 TensorId spell_multi_head_attention(Expansion& e) {
   constexpr size_t kMaskSlot = 4, kPastKeySlot = 6, kPastValueSlot = 7;
   AttentionInputs inputs = multi_head_inputs(e);
-  if (e.node.integer("unidirectional", 0) != 0 && inputs.key.tokens != inputs.query.tokens) {
+  if (e.node.integer("unidirectional", 0) != 0 &&
+      (inputs.key.tokens != inputs.query.tokens || e.rewrite.leaves_sizes_open)) {
     conflict("it is unidirectional, with {} queries and {} keys", inputs.query.tokens,
              inputs.key.tokens);
   }

@@ -102,7 +102,7 @@ void add_pointwise_rules(PaddingRules& rules) {
       {"Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Asinh", "Acosh", "Atanh"},
       pointwise_rule);
   rules.add({"Elu", "Selu", "Celu", "Softsign", "ThresholdedRelu", "Shrink", "Log1p", "Expm1",
-             "SwiGLU", "GeGLU", "com.microsoft.BiasGelu", "darknet.Shortcut", "darknet.SameShape"},
+             "SwiGLU", "GeGLU", "darknet.Shortcut", "darknet.SameShape"},
             pointwise_rule);
   rules.add({"BitwiseAnd", "BitwiseOr", "BitwiseXor", "BitwiseNot", "BitShift"}, pointwise_rule);
   rules.add({"BatchNormalization", "LRN", "QuantizeLinear", "DequantizeLinear"}, channelwise_rule);

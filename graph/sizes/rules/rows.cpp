@@ -124,7 +124,6 @@ void layer_norm_rule(Site& site) {
   const Axes axes = mapped(site.broadcast(operands));
   site.keep(axes);
   for (const size_t output : {1, 2}) site.keep(reduced_axes(axes, marks, true), output);
-  site.keep(axes, 3);
 }
 
 void image_norm_rule(Site& site) {
@@ -168,10 +167,7 @@ void add_row_rules(PaddingRules& rules) {
             reduction_rule);
   rules.add({"ArgMax", "ArgMin", "TopK"}, ranking_rule);
   rules.add({"Softmax", "LogSoftmax", "LpNormalization", "CumSum", "CumProd"}, row_rule);
-  rules.add(
-      {"LayerNormalization", "RMSNormalization", "SimplifiedLayerNormalization",
-       "com.microsoft.SkipLayerNormalization", "com.microsoft.SkipSimplifiedLayerNormalization"},
-      layer_norm_rule);
+  rules.add({"LayerNormalization", "RMSNormalization"}, layer_norm_rule);
   rules.add({"InstanceNormalization", "GroupNormalization"}, image_norm_rule);
 }
 

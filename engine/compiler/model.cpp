@@ -76,7 +76,11 @@ Model::Model(const Model& unshaped, sizes::Bucket& bucket, const ImportOptions& 
       notices(unshaped.notices),
       sizes(std::move(bucket.sizes)) {
   shaped.graph = &graph;
-  refuse_counts(graph);
+  if (sizes->cache || !std::ranges::all_of(sizes->box, &ExtentRange::is_single)) {
+    refuse_counts(graph);
+  } else if (bound_counts(graph, shaped, outputs)) {
+    shaped = infer_shapes(graph, bucket.inputs);
+  }
   index_tensors();
   fuse(options);
 }

@@ -44,7 +44,9 @@ void Context::choose(std::span<const int64_t* const> input_shapes) {
     if (shapes.empty()) shapes = shapes_;
     std::copy_n(input_shapes[i], shapes[i].size(), shapes[i].begin());
   }
-  if (!shapes.empty() || caches_.exist()) choose_for(shapes.empty() ? shapes_ : std::move(shapes));
+  // Choosing again also gives a counted output its bound, for which a caller makes room.
+  if (shapes.empty() && engine_->description().input_shapes().empty()) return;
+  choose_for(shapes.empty() ? shapes_ : std::move(shapes));
 }
 
 void Context::choose_for(std::vector<Extents> shapes) {

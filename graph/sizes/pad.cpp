@@ -260,9 +260,9 @@ std::unique_ptr<Bucket> unpadded_bucket(const Graph& model, std::span<const Tens
   bucket->graph = model;
   bucket->outputs.assign(outputs.begin(), outputs.end());
   bucket->sizes.box = box;
-  const std::vector<InputShape> shapes = space.top_shapes(model, box);
-  expand_nodes(bucket->graph, shapes, std::nullopt);
-  bucket->shaped = infer_shapes(bucket->graph, shapes);
+  bucket->inputs = space.top_shapes(model, box);
+  expand_nodes(bucket->graph, bucket->inputs, std::nullopt);
+  bucket->shaped = infer_shapes(bucket->graph, bucket->inputs);
   const std::vector<bool> needed = needed_tensors(model, outputs);
   for (const auto& [id, extents] : space.inputs) {
     if (!needed[id] || model.tensors[id].holds_weights) continue;

@@ -35,6 +35,7 @@ struct Bucket {
 
   Graph graph;
   ShapedGraph shaped;
+  std::vector<InputShape> inputs;  ///< That gave those, unless the graph declares them.
   std::vector<TensorId> outputs;
   BucketSizes sizes;
 };

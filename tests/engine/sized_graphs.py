@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 import support  # noqa: F401  It finds the package.
 from model_case import reference
 from sized_models import END, SizedNet
@@ -264,10 +263,7 @@ def differences(seed, device, database):
     wrong = []
     for sizes in g.sizes(6):
         data = g.data(sizes)
-        try:
-            wanted = reference(model, data)
-        except onnxruntime.capi.onnxruntime_pybind11_state.Fail:
-            continue
+        wanted = reference(model, data)
         given = {name: data[name] for name in engine.inputs}
         for (name, got), theirs in zip(run_on(engine, given).items(), wanted, strict=True):
             bound = 1e-4 * max(1, np.abs(theirs).max(initial=0))

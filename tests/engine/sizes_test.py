@@ -100,6 +100,13 @@ class SizesTest(SizedCase):
         with self.refused('more than 1024 buckets.*Hardmax "Hardmax_0"'):
             self.engine(net, inputs={"x": "2x1..5000"})
 
+    def test_a_selection_has_its_count_at_each_size(self):
+        net = SizedNet()
+        net.give(net.NonZero(net.Relu(net.input("x", "n"))))
+        engine = self.engine(net, inputs={"x": "3..4"})
+        for x in ([1, 0, 0, 0], [1, 1, 0, 1], [0, 1, 1]):
+            self.assert_runs(engine, {"x": np.array(x, "float32")})
+
     def test_an_index_into_the_padding_is_a_fault(self):
         net = SizedNet()
         net.give(net.Gather(net.input("x", "n"), net.input("at", 1, dtype="int64")))

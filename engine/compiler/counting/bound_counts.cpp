@@ -103,7 +103,8 @@ void give_outputs(Follower& follower, NodeId id, std::span<const TensorId> outpu
 void refuse_counts(Graph& graph) {
   for (Node& node : graph.nodes) {
     if (!counting::selects(node)) continue;
-    node.why_whole = "the data decides its shape, so it needs an engine for one size of inputs";
+    node.why_whole =
+        "the data decides its shape, so it cannot share a bucket; list the inputs' shapes";
   }
 }
 

@@ -13,8 +13,8 @@ namespace hone::engine {
 /// first. A node that cannot take padding becomes an operator that nothing knows, with its reason.
 bool bound_counts(Graph& graph, const ShapedGraph& shaped, std::span<const TensorId> outputs);
 
-/// For a bucket's graph, which is padded already: gives each such node the reason why it cannot
-/// run.
+/// For a graph that is padded to a bucket's sizes already: gives each such node the reason why it
+/// cannot run.
 void refuse_counts(Graph& graph);
 
 }  // namespace hone::engine

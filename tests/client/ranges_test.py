@@ -3,8 +3,12 @@
 import json
 
 import hone
-import numpy as np
 from support import ClientSandbox
+
+try:
+    import numpy as np
+except ImportError:
+    np = None
 
 CALLER = """#include "out/workload.h"
 #include <stdio.h>
@@ -21,6 +25,8 @@ def dense(m):
 
 class Ranges(ClientSandbox):
     def check_product(self, answer, m):
+        if np is None:
+            self.skip("launching from Python needs NumPy")
         random = np.random.default_rng(m)
         x, w, b = (random.random(shape, np.float32) for shape in ((m, 40), (24, 40), (24,)))
         output = np.zeros((m, 24), np.float32)

@@ -34,7 +34,9 @@ struct RangeShelf {
                                      .config = {{"tile", 3}},
                                      .result = result,
                                      .workspace_bytes = workspace_bytes});
-    db.add_final(key, 0, "", {{id, "simt", db.put_artifact(to_artifact(recipe)), result}});
+    db.add_final(
+        key, 0, "",
+        std::vector<FinalEntry>{{id, "simt", db.put_artifact(to_artifact(recipe)), result}});
     db.commit();
     return id;
   }
@@ -98,11 +100,11 @@ TEST_CASE_METHOD(RangeShelf,
 
 TEST_CASE_METHOD(RangeShelf, "a final of a range tells caches that any answer may have changed") {
   store("1..4");
-  const uint64_t before = db.marks().of_all();
+  const uint64_t before = db.change_marks().of_all();
   store("100");
-  CHECK(db.marks().of_all() == before);
+  CHECK(db.change_marks().of_all() == before);
   store("65..128");
-  CHECK(db.marks().of_all() > before);
+  CHECK(db.change_marks().of_all() > before);
 }
 
 }  // namespace hone

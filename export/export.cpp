@@ -45,6 +45,7 @@ nlohmann::ordered_json node_map(const ExportPlan& plan, const ExportFiles& files
                  {"launch", plan.symbol(i) + "_launch"},
                  {"packed_bytes", kernel.recipe.packed_bytes},
                  {"workspace_bytes", kernel.recipe.workspace_bytes}});
+    if (plan.list.tasks[i].workload.is_ranged()) task["launch_at"] = plan.symbol(i) + "_launch_at";
     if (const std::optional<ReplacedVendor>& vendor = kernel.replaced) {
       task["replaces"] = {
           {"template", vendor->library}, {"latency_us", vendor->latency_us}, {"cost_us", nullptr}};

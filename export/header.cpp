@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "export/plan.h"
+#include "export/sized_launch.h"
 
 namespace hone {
 namespace {
@@ -22,7 +23,13 @@ std::string task_declarations(const ExportPlan& plan, size_t task) {
   std::string text = fmt::format("\n{}// Buffers, each aligned to {} bytes:\n",
                                  task_comment(plan, task), recipe.alignment_bytes);
   for (const Parameter& each : plan.signature(task).parameters) text += parameter_comment(each);
-  return text + fmt::format("hone_function {0}_pack, {0}_launch;\n", plan.symbol(task));
+  text += fmt::format("hone_function {0}_pack, {0}_launch;\n", plan.symbol(task));
+  const Workload& workload = plan.list.tasks[task].workload;
+  if (!workload.is_ranged()) return text;
+  return text + fmt::format(
+                    "/// Those shapes and that launch are for the top of the range. This takes any "
+                    "size of it.\nconst char* {};\n",
+                    sized_declarator(plan.symbol(task), workload));
 }
 
 std::string header_text(const ExportPlan& plan) {

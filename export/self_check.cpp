@@ -5,6 +5,7 @@
 
 #include "export/host_check.h"
 #include "export/plan.h"
+#include "export/sized_launch.h"
 #include "worker/harness/rig.h"
 #include "workload/reference.h"
 #include "workload/test_cases.h"
@@ -22,7 +23,8 @@ std::string tensor_source(const Parameter& parameter) {
   return fmt::format("{{0, Type::k{}, {}, {}, {{{}}}}}", type, tensor.span, tensor.run_count, runs);
 }
 
-std::string round_source(const TestCase& test, const Signature& signature, const Recipe& recipe) {
+std::string round_source(const TestCase& test, const std::string& prefix,
+                         const Signature& signature, const Recipe& recipe) {
   std::string inputs, patches, outputs;
   for (const auto& [buffer, range] : test.inputs.ranges) {
     const Parameter* parameter = signature.find(buffer);
@@ -48,28 +50,44 @@ std::string round_source(const TestCase& test, const Signature& signature, const
   }
   return fmt::format(
       "  task.rounds.push_back({{{},\n      {{{}}},\n      {{{}}},\n      {{{}}}}});\n",
-      c_literal(test.label), inputs, patches, outputs);
+      c_literal(prefix + test.label), inputs, patches, outputs);
 }
 
-std::string case_function(const ExportPlan& plan, size_t index) {
-  const Task& task = plan.list.tasks[index];
-  const ExportedKernel& kernel = plan.kernels[index];
-  const Signature signature = plan.signature(index);
+/// Statements that fill in `task`.
+std::string case_body(const Workload& workload, const Recipe& recipe, const std::string& prefix) {
+  const Signature signature = with_own_buffers(workload.signature(), recipe);
   std::string body;
   for (const Parameter& parameter : signature.parameters) {
     body += fmt::format("  task.allocations.push_back({{{}, {}}});\n",
                         static_cast<int>(parameter.buffer), parameter.bytes());
   }
-  const TestCases tests = task.workload.op().test_cases();
-  body += round_source(tests.usual, signature, kernel.recipe);
-  if (tests.non_finite) body += round_source(*tests.non_finite, signature, kernel.recipe);
-  if (task.workload.op().host_reference() != nullptr) {
+  const TestCases tests = workload.op().test_cases();
+  body += round_source(tests.usual, prefix, signature, recipe);
+  if (tests.non_finite) body += round_source(*tests.non_finite, prefix, signature, recipe);
+  if (workload.op().host_reference() != nullptr) {
     body +=
         "  task.set_values = set_host_values;\n  task.compute_answers = compute_host_answers;\n";
   } else {
-    const Reference reference = task.workload.op().reference();
+    const Reference reference = workload.op().reference();
     body += fmt::format("  task.compute_reference = reference_of({},\n      {{{:#x}}});\n",
                         reference.code->entry(), fmt::join(reference.job, ", "));
+  }
+  return body;
+}
+
+std::string case_function(const ExportPlan& plan, size_t index) {
+  const Task& task = plan.list.tasks[index];
+  const ExportedKernel& kernel = plan.kernels[index];
+  std::string body = case_body(task.workload, kernel.recipe, "");
+  std::vector<Workload> sizes = sizes_to_check(task.workload);
+  sizes.resize(std::min<size_t>(sizes.size(), 2));
+  for (const Workload& size : sizes) {
+    body += fmt::format(
+        "  task.smaller.push_back([] {{\n  Case task{{&{}_tasks[{}]}};\n{}"
+        "  task.launch = [](const hone_buffers* buffers, void* stream) {{\n"
+        "    return {}_launch_at({});\n  }};\n  return task;\n  }}());\n",
+        plan.name, index, case_body(size, kernel.recipe, fmt::format("at {}, ", sizes_text(size))),
+        plan.symbol(index), sized_arguments(task.workload, size));
   }
   return fmt::format(
       "\n// {}\ninline Case case_{}() {{\n  Case task{{&{}_tasks[{}], {}, {}, {}}};\n{}  return "

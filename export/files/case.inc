@@ -52,6 +52,8 @@ struct Case {
   /// In place of that one, for an authored kernel. Each list has an item for each allocation.
   void (*set_values)(void* const* arrays) = nullptr;
   void (*compute_answers)(void* const* arrays, void* const* answers, double* sizes) = nullptr;
+  hone_function* launch = task->launch;
+  std::vector<Case> smaller;  ///< Other sizes of a range, which are not timed.
 };
 
 /// Those of host_reference.cpp, if there is one.

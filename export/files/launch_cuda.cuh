@@ -20,6 +20,11 @@ struct LaunchShape {
   unsigned cluster_blocks() const { return cluster.x * cluster.y * cluster.z; }
 };
 
+inline LaunchShape with_grid(LaunchShape shape, unsigned dim3::*axis, long long blocks) {
+  shape.grid.*axis = static_cast<unsigned>(blocks);
+  return shape;
+}
+
 /// Asks, on the current device, for what a kernel needs beyond the defaults.
 template <class Kernel>
 const char* prepare(Kernel* kernel, const LaunchShape& shape) {

@@ -47,7 +47,7 @@ class Trial {
     require(case_.task->pack(&buffers_, device_.stream()));
   }
 
-  void call() { require(case_.task->launch(&buffers_, device_.stream())); }
+  void call() { require(case_.launch(&buffers_, device_.stream())); }
 
   /// Gives the error in norm, or throws.
   double check() {
@@ -152,6 +152,9 @@ int run(double within_percent) {
     std::printf("%4d  %-10s", ++number, task.kernel);
     try {
       for (size_t i = 1; i < task.rounds.size(); ++i) Trial(device, task, task.rounds[i]).check();
+      for (const Case& size : task.smaller) {
+        for (const Round& round : size.rounds) Trial(device, size, round).check();
+      }
       Trial trial(device, task, task.rounds[0]);
       trial.check();
       const double us = device.time_us([&] { trial.call(); });

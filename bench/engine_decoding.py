@@ -76,9 +76,10 @@ def time_pytorch(layers: int, gpu: Any, compiled: Any) -> float:
     cache = transformers.StaticCache(config=model.config, max_cache_len=CACHE)
     position = torch.zeros(1, 1, dtype=torch.long, device="cuda")
 
-    @torch.compile(mode="reduce-overhead", fullgraph=True)
-    def next_token(token: Any, place: Any) -> Any:
+    def choose(token: Any, place: Any) -> Any:
         return model(token, position_ids=place, past_key_values=cache).logits.argmax(-1)
+
+    next_token = torch.compile(choose, mode="reduce-overhead", fullgraph=True)
 
     def start() -> Any:
         cache.reset()

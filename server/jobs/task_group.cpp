@@ -30,6 +30,7 @@ std::vector<TaskRun*> TaskGroup::advance() {
     }
     if (task->asks_to_be_prepared()) {
       ++counts_.searches;
+      if (is_further_range(*task)) ++counts_.further_ranges;
       to_prepare.push_back(task);
     }
     if (is_budget_spent()) task->search().note_budget_spent();
@@ -73,9 +74,19 @@ std::optional<Assignment> TaskGroup::propose() {
 
 bool TaskGroup::is_preparing() const { return std::ranges::any_of(tasks_, &TaskRun::is_preparing); }
 
+bool TaskGroup::is_further_range(const TaskRun& task) const {
+  const PlannedTask& own = task.plan();
+  if (!own.workload.is_ranged() || own.nodes.empty()) return false;
+  const auto has_its_node = [&](const TaskRun* other) {
+    return std::ranges::count(other->plan().nodes, own.nodes.front()) != 0;
+  };
+  return *std::ranges::find_if(tasks_, has_its_node) != &task;
+}
+
 int64_t TaskGroup::budget() const {
-  return job_.effort() *
-         tuner::default_budget(job_.device, counts_.searches, counts_.warm_started).trials;
+  return job_.effort() * tuner::default_budget(job_.device, counts_.searches, counts_.warm_started,
+                                               counts_.further_ranges)
+                             .trials;
 }
 
 size_t TaskGroup::ended() const {

@@ -42,10 +42,12 @@ class TaskGroup {
     return job_.options.time_s > 0 && clock_.is_only_time_for(closing_finals_s());
   }
   void close_for_time();
+  bool is_further_range(const TaskRun& task) const;
 
   struct Counts {
     int64_t searches = 0;
     int64_t warm_started = 0;
+    int64_t further_ranges = 0;
     int64_t proposals = 0;
   };
 

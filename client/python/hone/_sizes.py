@@ -25,7 +25,8 @@ def _shapes_text(shapes: Shapes) -> str:
     listed = [each for each in shapes if isinstance(each, list | tuple)]
     if listed and (len(listed) != len(shapes) or min(map(len, listed)) < 2):
         raise BadInputError(f"a list of shapes must have only shapes of several axes: {shapes}")
-    return ",".join("x".join(map(_extent_text, each)) for each in listed or [shapes])
+    whole: list[Sequence[object]] = [*listed] if listed else [shapes]
+    return ",".join("x".join(map(_extent_text, each)) for each in whole)
 
 
 def input_texts(inputs: Mapping[str, Shapes] | None) -> list[str]:

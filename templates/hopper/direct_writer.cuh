@@ -14,6 +14,11 @@ struct TileOutput {
     Sum exact[COUNT];
 #pragma unroll
     for (int i = 0; i < COUNT; ++i) exact[i] = sums[i];
+    // ptxas 13.0 merges two roundings of single sums into one, and may put that ahead of the wait
+    // for the products. What it rounds must therefore be something computed since.
+    if constexpr (COUNT == 1 && sizeof(Output) == 2 && !INTEGER && EPILOGUE[0].kind == END) {
+      asm volatile("add.rn.f32 %0, %0, 0f00000000;" : "+f"(exact[0]));
+    }
     if constexpr (INPUT_ZERO) {
       constexpr int WIDTH = K % COUNT == 0 ? COUNT : 1;
 #pragma unroll

@@ -60,7 +60,7 @@ class Writer {
   Pack<Output, 1> residuals_[TURNS];
 };
 
-extern "C" __global__ void __launch_bounds__(THREADS)
+extern "C" __global__ void __launch_bounds__(THREADS, 1)
     HONE_KERNEL(HONE_PARAMETERS, i64 upcoming_first, i64 upcoming_end) {
   __shared__ __align__(16) WarpSums parts[WARPS];
   const Operands operands(HONE_ARGUMENTS);

@@ -52,6 +52,7 @@ class Multiplier {
         const bool present = i % 2 < HALVES && quad() + i % 2 * 8 < ROWS && exists(first);
         rows[i / 2][i % 2] = Vector::load_or(present, input_ + i % 2 * 8 * X_PIXEL + first);
       }
+      __syncwarp();  // Or ptxas holds some loads back, until products have waited for the others.
 #pragma unroll
       for (int step = 0; step < DEPTH; ++step) {
         add_products(rows[step], weights_[step]);

@@ -91,7 +91,7 @@ Estimate SkinnyPlan::estimate() const {
        .shared_cycles = line_bytes * (estimate.tile_n + rows) / 64,
        .issue_cycles = instructions * warps / 4,
        .load_bytes = line_bytes * (estimate.tile_n + rows / 2),
-       .serial_cycles = 450 * rounds + 1.5 * instructions,
+       .serial_cycles = 350 + 500 * rounds + 3 * instructions,
        .prologue_cycles = 400,
        .early_bytes = problem_.constant_weights ? line_bytes * estimate.tile_n / rounds : 0},
       problem_, device_);

@@ -29,4 +29,22 @@ TEST_CASE("products of up to 16 rows are right in each precision, at each number
   kernels.check_all();
 }
 
+TEST_CASE("sums that are rounded singly, with no epilogue, wait for their last product",
+          "[few_rows]") {
+  HONE_NEEDS_DEVICE();
+  Lab lab;
+  if (lab.device().compute_capability != 90) HONE_SKIP("this GPU is no Hopper");
+  RightKernels kernels(lab);
+  const Workload workload = parse_workload("dense m=16 n=49152 k=576 precision=fp16");
+  for (const char* tile : {"bundle=3 tile_n=64 warpgroups=1", "bundle=1 tile_n=128 warpgroups=2"}) {
+    const Config config = parse_config(fmt::format(
+        "halo=0 multicast=1 occupancy=1 split=1 store=0 swap=1 teams=2 tile_m=16 {}", tile));
+    const Template& family = *find_template("hopper");
+    if (why_illegal(family, workload, lab.device(), config))
+      HONE_SKIP("the config does not suit this card");
+    add_kernel(kernels, lab, lab.device(), workload, {&family, config});
+  }
+  kernels.check_all();
+}
+
 }  // namespace hone::test

@@ -1,5 +1,6 @@
 #include "runtime/program.h"
 
+#include <algorithm>
 #include <limits>
 #include <map>
 #include <utility>
@@ -35,6 +36,16 @@ bool device_has_dependent_launch() {
   CUdevice device = 0;
   HONE_CUDA(cuCtxGetDevice, &device);
   return device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) >= 9;
+}
+
+/// A multiprocessor divides its memory into L1 cache and shared memory only while it is empty, so
+/// the next kernel can start beside this one only if that asked for enough for both. These lose
+/// nothing by asking for all: TMA goes round the cache, and few threads have little to keep in it.
+bool leaves_room_for_others(const Kernel& kernel) {
+  constexpr int64_t kFewThreads = 32768;
+  const auto is_map = [](const Argument& each) { return std::holds_alternative<TensorMap>(each); };
+  return kernel.dependent_launch && (kernel.grid[0] * kernel.block[0] <= kFewThreads ||
+                                     std::ranges::any_of(kernel.arguments, is_map));
 }
 
 class CudaProgram : public LoadedProgram {
@@ -86,6 +97,10 @@ class CudaProgram : public LoadedProgram {
                  "finding the __constant__ array " + copy.symbol);
       if (std::cmp_less(bytes, copy.bytes))
         bad_input("{} has {} bytes, and its argument {}", copy.symbol, bytes, copy.bytes);
+    }
+    if (dependent_launch_ && leaves_room_for_others(kernel)) {
+      HONE_CUDA(cuFuncSetAttribute, function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                CU_SHAREDMEM_CARVEOUT_MAX_SHARED);
     }
     constexpr auto kSharedLimit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
     if (kernel.shared_bytes > function_attribute(function, kSharedLimit)) {

@@ -31,7 +31,7 @@ HONE_INLINE void produce(u32 base, const TensorMap& query_map, const TensorMap& 
   QueryRing queries{base};
   KeyRing keys{base};
   ValueRing values{base};
-  wait_for_predecessor(), release_successor();
+  release_successor(), wait_for_predecessor();  // So that a short one hides the next prologue too.
 #pragma unroll 1
   for (int turn = 0; Tile::exists(turn); ++turn) {
     const Tile tile(turn);

@@ -35,6 +35,12 @@ Objection RowsNormPlan::objection() const {
   if (lanes_ > threads_) return "a row's threads must fit a block";
   if (threads_ > std::max<int64_t>(lanes_, 256)) return "a block so large has one row at a time";
   if (!is_held() && (lanes_ < 256 || rows_ > 1)) return "so long a row needs a block of its own";
+  // Timed behind itself it makes no difference, but in a pass the shorter code is the quicker.
+  const int64_t vectors = op_.channels / norm_vector(op_);
+  if (turns_ > 1 && vectors <= 512 &&
+      op_.samples * vectors <= int64_t{256} * device_.multiprocessors) {
+    return "so few rows have a thread for each vector";
+  }
   return check_launch(device_, blocks(), threads_, 0, registers());
 }
 

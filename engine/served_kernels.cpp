@@ -5,6 +5,7 @@
 #include "client/loaded_kernel.h"
 #include "common/error.h"
 #include "common/parallel.h"
+#include "ops/norm/norm.h"
 #include "workload/range.h"
 #include "workload/wire.h"
 
@@ -30,7 +31,7 @@ ServedKernels::ServedKernels(const client::ClientOptions& records,
   const bool on_cpu = target.device.kind == DeviceKind::kCpu;
   const std::string device = on_cpu ? "cpu" : fmt::format("cuda:{}", target.ordinal);
   for (const Workload& workload : workloads.exact()) {
-    if (on_cpu && workload.precision() != Precision::kFp32) {
+    if (on_cpu && workload.precision() != Precision::kFp32 && workload.as<Norm>() == nullptr) {
       bad_input("the model has {} layers, and the CPU computes in fp32 only; pass --precision fp32",
                 to_text(workload.precision()));
     }

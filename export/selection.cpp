@@ -95,17 +95,18 @@ ExportedKernel locked_kernel(Store& store, const LockFile& lock, const LockedTas
   return kernel;
 }
 
-/// A lock repeats its build, which had no task of an operator that Hone did not tune when it was
-/// made.
-void leave_out_other_operators(std::vector<Task>& tasks, const LockFile& lock) {
-  const auto is_other = [&](const Task& task) {
-    const std::string start = fmt::format("{} ", task.workload.op().name());
-    return std::ranges::none_of(
-        lock.tasks, [&](const LockedTask& each) { return each.workload.starts_with(start); });
+/// Hone 0.1.0 tuned only convolutions and dense layers. A lock with just those, and no more or
+/// fewer, repeats a build that had no other task.
+void skip_later_operators(TaskList& list, const LockFile& lock) {
+  const auto is_later = [](std::string_view workload) {
+    return !workload.starts_with("conv2d") && !workload.starts_with("dense ");
   };
-  if (std::ranges::count_if(tasks, std::not_fn(is_other)) == std::ssize(lock.tasks)) {
-    std::erase_if(tasks, is_other);
+  const auto is_skipped = [&](const Task& task) { return is_later(to_text(task.workload)); };
+  if (lock.tasks.empty() || std::ranges::any_of(lock.tasks, is_later, &LockedTask::workload) ||
+      std::ranges::count_if(list.tasks, std::not_fn(is_skipped)) != std::ssize(lock.tasks)) {
+    return;
   }
+  std::erase_if(list.tasks, is_skipped);
 }
 
 }  // namespace
@@ -140,7 +141,7 @@ void select_best(ExportPlan& plan, Store& store, const KernelQuery& query) {
 void select_locked(ExportPlan& plan, Store& store, const LockFile& lock) {
   plan.device = lock.device;
   plan.cold_cache = lock.cache == CacheMode::kCold;
-  leave_out_other_operators(plan.list.tasks, lock);
+  skip_later_operators(plan.list, lock);
   for (const Task& task : plan.list.tasks) {
     const std::string workload = to_text(task.workload);
     const auto locked = std::ranges::find(lock.tasks, workload, &LockedTask::workload);

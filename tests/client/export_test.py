@@ -63,6 +63,10 @@ class Export(ClientSandbox):
         self.tunectl(*again)
         self.assertEqual(files_in(self.home / "second"), files_in(self.home / "first"))
         self.tunectl("export", "--workload", CONV, "--lock", "lock.json", "-o", "third", code=3)
+        self.tunectl(*again, "--workload", CONV, code=3)
+        # A lock from before norms were tuned still repeats its build.
+        self.tunectl(*again, "--workload", "softmax rows=2 columns=8")
+        self.assertEqual(files_in(self.home / "second"), files_in(self.home / "first"))
         self.tunectl("revoke", locked["record"])
         self.assertIn("invalid", self.tunectl(*again, code=3).stderr)
         (self.home / "lock.json").write_text("[]")

@@ -134,3 +134,20 @@ class Blocks(ModelCase):
         net.give(*(divided(each, each) for each in shifted), net.Add(divided(x, x), net.weights(4)))
         data = {name: each.draw(seed) for seed, (name, each) in enumerate(net.inputs.items())}
         self.assert_same(self.outputs(net.model(), data), reference(net.model(), data))
+
+    def test_a_norms_sum_is_stored_before_its_conversion_reads_it(self):
+        net = models.Net(17)
+        both = net.Add(net.input("a", 1, 4, 3, 5), net.input("b", 1, 4, 3, 5))
+        net.give(both, net.InstanceNormalization(both, net.weights(4), net.weights(4)))
+        data = {name: each.draw(seed) for seed, (name, each) in enumerate(net.inputs.items())}
+        self.assert_same(self.outputs(net.model(), data), reference(net.model(), data))
+
+    def test_a_norm_of_halves_runs_on_the_cpu(self):
+        net = models.Net(17)
+        halves = [net.Cast(net.input(name, 4, 6), to=10) for name in "ab"]
+        net.give(net.Cast(net.Softmax(net.Add(*halves)), to=1))
+        data = {name: each.draw(seed) for seed, (name, each) in enumerate(net.inputs.items())}
+        for got, wanted in zip(
+            self.outputs(net.model(), data), reference(net.model(), data), strict=True
+        ):
+            np.testing.assert_allclose(got, wanted, atol=2e-3)

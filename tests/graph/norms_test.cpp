@@ -42,6 +42,11 @@ TEST_CASE("a norm's tensors are 16-bit only where a layer has them so") {
       "softmax rows=5 columns=8 output_type=f16");
 }
 
+TEST_CASE("a norm's result is not rounded for a layer if another node reads it too") {
+  CHECK(workloads_of(rows_model("n = Softmax(k) l = Log(n)", kInHalves)).at(0) ==
+        "softmax rows=5 columns=8");
+}
+
 TEST_CASE("a norm that is spelled out is one task, which leaves the nodes that others need") {
   const std::string nodes =
       number("small", "0.5") +

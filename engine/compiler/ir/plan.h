@@ -72,7 +72,8 @@ struct Slot {
 struct Step {
   StepRole role = StepRole::kOperator;
   std::string node;
-  std::vector<StorageId> storages;      ///< All that it touches, from one that it writes.
+  std::vector<StorageId> storages;      ///< All that it touches, from those that it writes.
+  int results = 1;                      ///< How many those are.
   LayerCall call;                       ///< For a layer.
   std::vector<Assignment> assignments;  ///< For the others. None needs another's result.
 

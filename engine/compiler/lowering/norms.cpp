@@ -31,6 +31,7 @@ std::vector<Value> lower_norm(Builder& build, LayerCall call,
     result.stored_as = std::exchange(result.type, info.type);
     add_argument(id == layer.sum ? Norm::kSum : Norm::kOutput, result);
   }
+  step.results = static_cast<int>(results.size());
   for (const auto& [buffer, id] :
        {std::pair{Norm::kInput, layer.input}, {Norm::kResidual, layer.residual}}) {
     if (id == kAbsent) continue;

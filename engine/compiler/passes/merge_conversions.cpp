@@ -33,7 +33,7 @@ std::vector<Step> merge_conversions(std::vector<Step> steps) {
   std::vector<Step> merged;
   std::map<StorageId, size_t> ready_at;  // The first step that may read it.
   for (Step& step : steps) {
-    const StorageId written = step.storages.front();
+    const std::vector written(step.storages.begin(), step.storages.begin() + step.results);
     size_t place = merged.size() - std::min(merged.size(), kMostStepsMoved);
     for (const StorageId id : step.storages) place = std::max(place, ready_at[id]);
     const auto has_room = [&](const Step& host) {
@@ -47,7 +47,7 @@ std::vector<Step> merge_conversions(std::vector<Step> steps) {
     } else {
       merged.push_back(std::move(step));
     }
-    ready_at[written] = place + 1;
+    for (const StorageId id : written) ready_at[id] = place + 1;
   }
   return merged;
 }

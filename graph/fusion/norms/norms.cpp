@@ -38,7 +38,7 @@ class NormDraft {
     fields_.input_type = in_fp32 ? ElementType::kF32 : *given;
     fields_.output_type = in_fp32 ? ElementType::kF32 : *taken;
     absorb_inner_nodes();
-    take_residual();
+    take_residual(in_fp32);
     bind();
     return std::move(layer_);
   }
@@ -161,7 +161,7 @@ class NormDraft {
   }
 
   /// Only of operands that are in memory anyway: any other Add fuses with what makes them.
-  void take_residual() {
+  void take_residual(bool in_fp32) {
     const TensorId sum = layer_.input;
     const NodeId id = context_.graph.tensors[sum].producer;
     if (!context_.is_free(id, layer_.node)) return;
@@ -173,7 +173,7 @@ class NormDraft {
     };
     if (add.op != "Add" || add.inputs.size() != 2 || !std::ranges::all_of(add.inputs, suits))
       return;
-    const std::optional<ElementType> type = types_.of(add.input(0));
+    const std::optional<ElementType> type = in_fp32 ? ElementType::kF32 : types_.of(add.input(0));
     const bool is_kept = is_needed_outside(sum);
     if (!type || (is_kept && type != fields_.input_type)) return;
     fields_.input_type = *type;

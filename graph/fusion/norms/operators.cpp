@@ -62,6 +62,11 @@ void read_rows(const FusionContext& context, const Node& node, FoundNorm& norm) 
                                               : NormKind::kLayer;
   norm.first_axis =
       normal_axis(node.integer("axis", is_softmax && flattens ? 1 : -1), shape.size());
+  // So is one over a range of lengths, which would otherwise be a task for each bucket.
+  const Node* before = context.producer(norm.input);
+  if (is_softmax && before != nullptr && before->op == "Where") {
+    leave_untuned("it is masked, and so is one kernel with its mask");
+  }
   if (!flattens && product(part(shape, norm.first_axis + 1, shape.size())) != 1) {
     leave_untuned("its axis is not the last");
   }

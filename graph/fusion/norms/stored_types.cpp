@@ -62,8 +62,15 @@ void StoredTypes::gather_wishes(TensorId id, size_t depth,
   for (auto entry = first; entry != end; ++entry) wishes.insert(entry->second);
   for (const NodeId reader : context_.readers(id)) {
     const Node& node = context_.graph.nodes[reader];
-    if (depth == kMostViewsFollowed || node.input(0) != id || node.output(0) == kAbsent) continue;
-    if (only_arranges(context_.shaped, node)) gather_wishes(node.output(0), depth + 1, wishes);
+    const TensorInfo& result = context_.info(node.output(0));
+    const bool passes_all = depth < kMostViewsFollowed && node.input(0) == id &&
+                            result.has_shape() && only_arranges(context_.shaped, node) &&
+                            *product(*result.shape) >= *product(*context_.info(id).shape);
+    if (passes_all) {
+      gather_wishes(node.output(0), depth + 1, wishes);
+    } else if (!context_.claimed[reader]) {
+      wishes.insert(own_type(id));
+    }
   }
 }
 

@@ -13,8 +13,8 @@ class StoredTypes {
 
   void add(const Layer& layer);
 
-  /// That of the layer that writes it. Otherwise the one that all layers which read it take, or
-  /// else the graph's own. Nothing if that is not a float that kernels have.
+  /// That of the layer that writes it. Otherwise the one that its readers take if all are layers,
+  /// or else the graph's own. Nothing if that is not a float that kernels have.
   std::optional<ElementType> of(TensorId id) const;
   /// Whether it is some columns of a merged layer's result.
   bool is_part(TensorId id) const { return parts_.contains(written_as(id)); }

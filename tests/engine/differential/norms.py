@@ -18,8 +18,10 @@ class NormGraph(OrdinaryGraph):
         if self.chance(0.5):
             return x
         x = self.add("Add", x, self.numbers(*x.shape[self.pick([0, 0, 0, 1]) :]))
-        if self.chance(0.4):
+        if self.chance(0.3):
             self.add("Neg", x)
+        if self.chance(0.3):
+            self.turned(x, *reversed(range(len(x.shape))))
         return x
 
     def finished(self, x, per_channel):

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "hone/c_api.h"
+#include "client/include/hone/c_api.h"
 #include "runtime/launcher.h"
 
 namespace hone {

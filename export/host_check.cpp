@@ -47,7 +47,7 @@ std::string host_reference_source(const Workload& workload) {
 
 // A GPU's self-check has these functions too, for the device alone.
 #define hone hone_on_host
-#include "inspection.h"
+#include {}
 #undef hone
 
 extern "C" void {}(void* const* arrays);
@@ -60,7 +60,8 @@ void compute_host_answers(void* const* arrays, void* const* answers, double* siz
 {}}}
 
 {}{})",
-                     HostReference::kEntry, values, answers, macros, reference.source);
+                     c_literal("inspection.h"), HostReference::kEntry, values, answers, macros,
+                     reference.source);
 }
 
 }  // namespace hone

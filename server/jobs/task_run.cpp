@@ -285,8 +285,11 @@ void TaskRun::conclude() {
         fmt::format("{} took {:.4g} us, and is not served until an admin runs `tunectl allow {}`",
                     withheld->template_name, withheld->result.latency_us, withheld->id);
   }
-  const bool succeeded =
-      (standing().best || (has_withheld && job_.has_kernels())) && (leader || !job_.options.config);
+  // An earlier source may still be served, and that is no success of this one's.
+  const bool has_result = job_.has_kernels()
+                              ? progress_.outcomes[0] > 0 && (standing().best || has_withheld)
+                              : standing().best.has_value();
+  const bool succeeded = has_result && (leader || !job_.options.config);
   end(succeeded ? JobState::kDone : JobState::kFailed);
 }
 

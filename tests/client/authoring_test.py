@@ -4,7 +4,8 @@ import os
 from unittest import mock
 
 import hone
-from kernel_files import DOUBLE, write_kernel
+from kernel_files import DOUBLE, write_dense, write_kernel
+from sandbox import BIN, ROOT
 from support import ClientSandbox
 
 try:
@@ -15,6 +16,28 @@ except ImportError:
 GATHER = """
 void gather(const double* table, const long long* rows, double* sums, double weight) {
   for (int i = 0; i < count; ++i) sums[i] += weight * table[rows[i] + SLIP];
+}
+"""
+
+
+C_PROGRAM = """
+#include <hone/c_api.h>
+#include <stdio.h>
+int main(void) {
+  static _Alignas(16) float x[1000] = {21}, y[1000];
+  const int64_t shape[] = {1000};
+  const hone_array arrays[] = {{"y", y, HONE_F32, 1, shape}, {"x", x, HONE_F32, 1, shape}};
+  char* workload;
+  hone_client* client;
+  hone_answer* answer;
+  hone_kernel* kernel;
+  if (hone_kernel_file_workload("kernel.toml", NULL, &workload) || hone_client_open(NULL, &client)
+      || hone_query(client, (const char**)&workload, 1, NULL, &answer)
+      || hone_kernel_load(answer, NULL, &kernel) || hone_kernel_launch(kernel, arrays, 2, NULL)) {
+    return puts(hone_last_error());
+  }
+  printf("%s=%g", hone_answer_array(answer, 1)->array.name, y[0]);
+  return hone_answer_array(answer, 2) != NULL;
 }
 """
 
@@ -83,3 +106,23 @@ class Authored(ClientSandbox):
         np.testing.assert_array_equal(y, 2 * x)
         with self.assertRaisesRegex(hone.BadInputError, "only an author's job may run"):
             client.report_failure(answer.record)
+
+    def test_a_c_program_launches_a_kernel_by_its_arrays_names(self):
+        write_kernel(self.home, DOUBLE.format("mine"))
+        self.ask("submit", "kernel.toml")
+        (self.home / "main.c").write_text(C_PROGRAM)
+        library = BIN.parent / "lib"
+        flags = (f"-I{ROOT}/client/include", f"-L{library}", f"-Wl,-rpath,{library}", "-lhone")
+        self.run_program("cc", "main.c", *flags)
+        self.assertEqual(self.run_program("./a.out"), "y=42")
+
+    def test_the_engine_runs_an_authored_kernel_where_it_is_best(self):
+        mark, model = self.home / "it-ran", self.write_row_sums()
+        write_dense(self.home, mark)
+        self.ask("submit", model, "--batch", 3, "--kernel", "dense.toml", "--template", "my_dense")
+        mark.unlink()
+        outputs = hone.Engine(model, batch=3).run(
+            {"input": np.arange(6, dtype="float32").reshape(3, 2)}
+        )
+        self.assertEqual(outputs["scores"].tolist(), [[1], [5], [9]])
+        self.assertTrue(mark.exists())

@@ -25,6 +25,23 @@ FAULTY = """
     }"""
 
 
+ATTENTION = """
+    #include <cmath>
+    void mine(const float* query, const float* key, const float* value, float* output) {
+      for (int q = 0; q < QUERIES; ++q) for (int v = 0; v < VALUE_SIZE; ++v) {
+        double sum = 0, total = 0;
+        for (int k = SKIPPED; k < KEYS; ++k) {
+          double score = 0;
+          for (int d = 0; d < HEAD_SIZE; ++d)
+            score += query[q * QUERY_TOKEN + d] * key[k * KEY_TOKEN + d];
+          total += std::exp(SCALE * score);
+          sum += std::exp(SCALE * score) * value[k * VALUE_TOKEN + v];
+        }
+        output[q * OUTPUT_TOKEN + v] = sum / total;
+      }
+    }"""
+
+
 class Authored(Sandbox):
     def export_and_check(self, *source):
         self.tunectl("export", *source, "-o", "exported")
@@ -120,6 +137,11 @@ class Authored(Sandbox):
             records.append(self.ask("submit", "kernel.toml")["tasks"][0]["best"]["record"])
         self.assertEqual([record == records[0] for record in records], [True, True, False])
         self.assertEqual(self.ask("submit", "kernel.toml")["new_trials"], 0)
+        write_kernel(self.home, "void mine(const float* x, float* y) { oops; }")
+        self.assertRegex(
+            self.tunectl("submit", "kernel.toml", code=1).stderr, r"mine.cpp:1:\d+: error"
+        )
+        self.assertEqual(self.ask("best", "kernel.toml")["tasks"][0]["best"]["record"], records[2])
 
     def test_a_pack_has_no_code_and_is_served_only_beside_its_own_source(self):
         write_kernel(self.home, DOUBLE.format("mine") + "// A secret.")
@@ -135,6 +157,27 @@ class Authored(Sandbox):
         ):
             self.tunectl("db", "import", "pack.jsonl", "--db", "other.db", *kernel)
             self.tunectl("best", "kernel.toml", "--db", "other.db", code=code)
+
+    def test_a_kernel_for_attention_is_judged_by_hones_reference_and_competes(self):
+        (self.home / "mine.cpp").write_text(ATTENTION)
+        (self.home / "kernel.toml").write_text(
+            'name = "mine"\nsource = "mine.cpp"\nimplements = "attention"\n'
+            'applies = "FP32 and BATCH * HEADS == 1 and not CAUSAL"\n[knobs]\nSKIPPED = [0, 1]'
+        )
+        layer = "attention batch=1 heads=1 q=3 k=5 d=4"
+        complaint = self.tunectl(
+            "submit", "kernel.toml", "--workload", f"{layer} mask=causal", code=2
+        ).stderr
+        self.assertIn("kernel.toml:4", complaint)
+        self.ask("submit", "--workload", layer, "--kernel", "kernel.toml", "--trials", 4)
+        trials = self.ask("trials")["trials"]
+        self.assertEqual({each["template"] for each in trials}, {"mine", "attention_cpu"})
+        own = {
+            each["config"]["SKIPPED"]: each["outcome"]
+            for each in trials
+            if each["template"] == "mine"
+        }
+        self.assertEqual(own, {0: "ok", 1: "wrong_result"}, trials)
 
     def test_a_released_database_takes_a_kernel_and_keeps_its_records(self):
         shutil.copy(ROOT / "tests/released/h100.db", self.home / "old.db")

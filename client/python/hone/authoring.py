@@ -99,12 +99,14 @@ def tune_kernel(
 ) -> Answer:
     """Tunes a kernel as `tunectl submit` does, and gives its best config, ready to load.
 
-    `source` is the code, or a Path to it: CUDA if there is a grid, and otherwise C++ for the CPU.
+    `source` is the code, or the path of it: CUDA if there is a grid, and otherwise C++ for the CPU.
     `arguments` are NumPy arrays and scalars, in the kernel's order. Those named in `expected` are
     outputs, and those of them in `inout` are read too. `options` are further flags of `tunectl
     submit`, such as ["--trials", "50"]. The rest are the keys of kernel.toml.
     """
     inout = listed(inout)
+    if isinstance(source, str) and source.endswith((".cu", ".cpp")):
+        source = Path(source)
     if unknown := (expected.keys() - arguments.keys()) | (set(inout) - expected.keys()):
         raise BadInputError(
             f"{', '.join(sorted(unknown))} must be among both the arguments and the expected"
@@ -112,7 +114,9 @@ def tune_kernel(
     store = [f"--server={server}"] if server else [f"--db={database}"] if database else []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        source_name = "source.cu" if grid else "source.cpp"
+        source_name = (
+            source.name if isinstance(source, Path) else "source.cu" if grid else "source.cpp"
+        )
         # Through a link, a header beside the source is found, and no hash depends on its folder.
         folders = [source.parent, *listed(include)] if isinstance(source, Path) else listed(include)
         for index, each in enumerate(folders):

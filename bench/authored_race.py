@@ -3,9 +3,9 @@
     python bench/authored_race.py [--seeds 5] [--kernels softmax stencil conv2d]
 
 Hone times every config of each example, which gives the target. Its searches then run for real,
-each from an empty database and cache. Kernel Tuner compiles and times every config once, with no
-check of results, and each of its strategies is replayed on those costs. Both clocks start with the
-process. It needs kernel_tuner and CuPy.
+each from an empty database and a cache that has only seen another workload. Kernel Tuner compiles
+and times every config once, with no check of results, and each of its strategies is replayed on
+those costs. Both clocks start with the process. It needs kernel_tuner and CuPy.
 """
 
 import argparse
@@ -13,68 +13,108 @@ import json
 import math
 import multiprocessing
 import os
+import shutil
+import signal
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any
 
 from kernel_tuner_examples import EXAMPLES, Costs, description, measure
 from kernel_tuner_peer import STRATEGIES, Config, Space, simulate
 from programs import ROOT, default_programs
 
 NEAR = 1.02
+POLL_S = 0.4
 SHARDS = 13
 MOST_TRIALS = 400
-SPAWN = multiprocessing.get_context("spawn")
 
 
-def hone_trials(programs: Path, name: str, *flags: object) -> list[tuple[Config, float, float]]:
-    """Each valid trial's config, its time, and the seconds from the start to its being stored."""
-    source = ROOT / "examples/kernels" / name / "kernel.toml"
-    only = ["--template", description(name)["name"], "--no-vendor"] if name == "conv2d" else []
-    with tempfile.TemporaryDirectory() as folder:
+class HoneRun:
+    """A submit, from an empty database and a copy of the cache in `folder`."""
 
-        def ask(*words: object) -> Any:
-            command = [programs / "tunectl", *words, "--json", "--db", Path(folder, "hone.db")]
-            environment = os.environ | {"XDG_CACHE_HOME": folder}
-            done = subprocess.run(
-                list(map(str, command)), env=environment, capture_output=True, text=True
-            )
-            if done.returncode != 0:
-                raise RuntimeError(done.stderr)
-            return json.loads(done.stdout)
-
-        start_s = time.time()
-        ask("submit", source, *only, *flags)
-        trials = ask("trials", "--outcome", "ok", "--limit", 100_000)["trials"]
-    knobs = description(name)["knobs"]
-    return [
-        (
-            tuple(each["config"][knob] for knob in knobs),
-            each["latency_us"],
-            each["created_unix_ms"] / 1000 - start_s,
+    def __init__(self, programs: Path, folder: Path, name: str, *flags: object) -> None:
+        self._name = name
+        self.home = Path(tempfile.mkdtemp(dir=folder))
+        shutil.copytree(folder / "cache", self.home / "cache")
+        self._program, self._store = programs / "tunectl", ["--db", self.home / "hone.db"]
+        source = ROOT / "examples/kernels" / name / "kernel.toml"
+        only = ["--template", description(name)["name"], "--no-vendor"]
+        self._start_s = time.time()
+        self.process = subprocess.Popen(
+            list(map(str, [self._program, "submit", source, *self._store, *only, *flags])),
+            env=os.environ | {"XDG_CACHE_HOME": str(self.home / "cache")},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
         )
-        for each in trials
-    ]
+
+    def finish(self) -> "HoneRun":
+        complaint = self.process.communicate()[1]
+        if self.process.returncode != 0:
+            raise RuntimeError(complaint)
+        return self
+
+    def trials(self) -> list[tuple[Config, float, float]]:
+        """Each valid one's config, its time, and the seconds from the start to its being stored."""
+        command = [
+            self._program,
+            "trials",
+            *self._store,
+            "--outcome",
+            "ok",
+            "--limit",
+            99_999,
+            "--json",
+        ]
+        listing = subprocess.run(list(map(str, command)), capture_output=True, text=True).stdout
+        knobs = description(self._name)["knobs"]
+        return [
+            (
+                tuple(each["config"][knob] for knob in knobs),
+                each["latency_us"],
+                each["created_unix_ms"] / 1000 - self._start_s,
+            )
+            for each in (json.loads(listing)["trials"] if listing else [])
+        ]
+
+    def seconds_to(self, targets: set[Config]) -> float:
+        """Ends the search once it has tried one."""
+        while True:
+            time.sleep(POLL_S)
+            has_ended = self.process.poll() is not None
+            reached = [at_s for config, _, at_s in self.trials() if config in targets]
+            if reached or has_ended:
+                self.process.send_signal(signal.SIGINT)
+                self.process.communicate()
+                return min(reached, default=math.inf)
 
 
 def peer_costs(name: str, configs: list[Config], lock: Path, pool: ProcessPoolExecutor) -> Costs:
-    costs: Costs = {}
-    shards = [configs[first::SHARDS] for first in range(min(SHARDS, len(configs)))]
-    for part in [pool.submit(measure, name, shard, lock) for shard in shards]:
-        costs |= part.result()
-    return costs
+    shards = [[configs[first - 1], *configs[first::SHARDS]] for first in range(SHARDS)]
+    parts = [pool.submit(measure, name, shard, lock) for shard in shards]
+    return {
+        config: part.result()[config]
+        for shard, part in zip(shards, parts, strict=True)
+        for config in shard[1:]
+    }
 
 
-def peer_start_s(name: str, config: Config, lock: Path) -> float:
-    """From a new process to its first result, less that config's own cost."""
+def peer_first_result_s(name: str, config: Config, lock: Path) -> float:
+    """From a new process, with nothing imported yet."""
+    call = (
+        "from kernel_tuner_examples import *\n"
+        f"measure({name!r}, [{config}], Path({str(lock)!r}))\n"
+        "print(time.time())"
+    )
     start_s = time.time()
-    with ProcessPoolExecutor(1, SPAWN) as alone:
-        _, cost_s = alone.submit(measure, name, [config], lock).result()[config]
-        return time.time() - start_s - cost_s
+    return (
+        float(subprocess.check_output([sys.executable, "-c", call], cwd=ROOT / "bench").split()[-1])
+        - start_s
+    )
 
 
 def peer_search_s(
@@ -88,23 +128,22 @@ def peer_search_s(
     return math.inf
 
 
-def race(flags: argparse.Namespace, name: str, lock: Path, pool: ProcessPoolExecutor) -> str:
-    whole = hone_trials(
-        flags.bin, name, "--tuner", "grid", "--trials", 100_000, "--early-stop", "off"
-    )
+def race(flags: argparse.Namespace, name: str, folder: Path, pool: ProcessPoolExecutor) -> str:
+    everything = ("--tuner", "grid", "--trials", 99_999, "--early-stop", "off")
+    whole = HoneRun(flags.bin, folder, name, *everything).finish().trials()
     best_us = min(us for _, us, _ in whole)
     configs = sorted({config for config, _, _ in whole})
     targets = {config for config, us, _ in whole if us <= NEAR * best_us}
-    ours = []
-    for seed in range(flags.seeds):
-        trials = hone_trials(flags.bin, name, "--seed", seed)
-        ours.append(
-            min((at_s for config, _, at_s in trials if config in targets), default=math.inf)
-        )
+    ours = [
+        HoneRun(flags.bin, folder, name, "--seed", seed).seconds_to(targets)
+        for seed in range(flags.seeds)
+    ]
     print(name, "Hone:", [round(each, 2) for each in ours], "s", flush=True)
 
+    lock = folder / "lock"
+    lock.touch()
     costs = peer_costs(name, configs, lock, pool)
-    start_s = peer_start_s(name, configs[0], lock)
+    start_s = peer_first_result_s(name, configs[0], lock) - costs[configs[0]][1]
     rules = description(name)["rules"]
     space = Space(
         description(name)["knobs"],
@@ -146,14 +185,17 @@ def main() -> None:
     parser.add_argument("--kernels", nargs="+", default=list(EXAMPLES))
     flags = parser.parse_args()
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "CUPY_CACHE_IN_MEMORY": "1"}
-    with tempfile.NamedTemporaryFile() as lock, ProcessPoolExecutor(SHARDS, SPAWN) as pool:
-        rows = [race(flags, name, Path(lock.name), pool) for name in flags.kernels]
-    print(
-        "| Kernel | Configs | Within 2% | Best us | Hone s | Kernel Tuner s | Ratio |\n"
-        + "|---" * 7
-        + "|"
-    )
-    print("\n".join(rows))
+    print("| Kernel | Configs | Within 2% | Best us | Hone s | Kernel Tuner s | Ratio |")
+    with (
+        tempfile.TemporaryDirectory() as home,
+        ProcessPoolExecutor(SHARDS, multiprocessing.get_context("spawn")) as pool,
+    ):
+        folder = Path(home)
+        (folder / "cache").mkdir()
+        first = HoneRun(flags.bin, folder, "softmax", "--size", "rows=8", "--trials", 1).finish()
+        shutil.copytree(first.home / "cache", folder / "cache", dirs_exist_ok=True)
+        for name in flags.kernels:
+            print(race(flags, name, folder, pool), flush=True)
 
 
 if __name__ == "__main__":

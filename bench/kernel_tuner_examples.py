@@ -5,13 +5,14 @@ import re
 import time
 import tomllib
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
-import kernel_tuner
 import numpy as np
-from kernel_tuner_peer import Config
+from kernel_tuner_peer import Config, kernel_tuner
 from programs import ROOT
 
 Costs = dict[Config, tuple[float | None, float]]
@@ -61,27 +62,17 @@ def description(name: str) -> dict[str, Any]:
     return tomllib.loads((ROOT / "examples/kernels" / name / "kernel.toml").read_text())
 
 
-class _TakingTurns:
-    """Lets one process at a time use the GPU, and notes how long each trial waited."""
+def _taking_turns(lock: Path) -> AbstractContextManager[Any]:
+    """Lets one process at a time use the GPU, and adds to each result how long it waited."""
+    benchmark = kernel_tuner.core.DeviceInterface.benchmark
 
-    def __init__(self, lock: Path) -> None:
-        self.waits_s: list[float] = []
-        self._lock = lock
-        self._benchmark = kernel_tuner.core.DeviceInterface.benchmark
+    def in_turn(*arguments: Any, **options: Any) -> Any:
+        with lock.open() as file:
+            start_s = time.perf_counter()
+            fcntl.flock(file, fcntl.LOCK_EX)
+            return {"waited_s": time.perf_counter() - start_s} | benchmark(*arguments, **options)
 
-    def __enter__(self) -> "_TakingTurns":
-        def benchmark(*arguments: Any, **options: Any) -> Any:
-            with self._lock.open() as file:
-                start_s = time.perf_counter()
-                fcntl.flock(file, fcntl.LOCK_EX)
-                self.waits_s.append(time.perf_counter() - start_s)
-                return self._benchmark(*arguments, **options)
-
-        kernel_tuner.core.DeviceInterface.benchmark = benchmark
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        kernel_tuner.core.DeviceInterface.benchmark = self._benchmark
+    return mock.patch.object(kernel_tuner.core.DeviceInterface, "benchmark", in_turn)
 
 
 class _Listed:
@@ -95,6 +86,7 @@ class _Listed:
 
 
 def measure(name: str, configs: list[Config], lock: Path) -> Costs:
+    """The first config warms the process up, so its cost says nothing."""
     example, file = EXAMPLES[name], description(name)
     source = "#ifndef INFINITY\n#define INFINITY __int_as_float(0x7f800000)\n#endif\n"
     source += "".join(
@@ -107,7 +99,7 @@ def measure(name: str, configs: list[Config], lock: Path) -> Costs:
         for each in example.arguments
     ]
     shared = {"size": lambda knobs: 4 * knobs["THREADS"]} if "shared_bytes" in file else None
-    with _TakingTurns(lock) as turns:
+    with _taking_turns(lock):
         results, _ = kernel_tuner.tune_kernel(
             file.get("entry", file["name"]),
             source,
@@ -123,10 +115,10 @@ def measure(name: str, configs: list[Config], lock: Path) -> Costs:
             strategy=_Listed(configs),
             quiet=True,
         )
-    waits_s = iter(turns.waits_s)
     costs: Costs = {}
     for config, result in zip(configs, results, strict=True):
-        waited_s = next(waits_s) if result["benchmark_time"] else 0
-        cost_s = (result["compile_time"] + result["benchmark_time"]) / 1000 - waited_s
+        cost_s = (result["compile_time"] + result["benchmark_time"]) / 1000 - result.get(
+            "waited_s", 0
+        )
         costs[config] = (None if "__error__" in result else float(result["time"]), cost_s)
     return costs

@@ -1,15 +1,21 @@
 """Runs Kernel Tuner's strategies on recorded results, in its own simulation mode."""
 
+import importlib
 import json
 import random
+import sys
 import tempfile
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import kernel_tuner
 import numpy as np
+
+# Where PyTorch is installed, Kernel Tuner imports it, which would add seconds to its start.
+sys.modules["torch"] = None  # type: ignore[assignment]
+kernel_tuner = importlib.import_module("kernel_tuner")
+del sys.modules["torch"]
 
 # All that have one objective and need no further package.
 STRATEGIES = (

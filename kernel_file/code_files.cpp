@@ -134,13 +134,13 @@ std::string with_c_linkage(std::string source, const std::string& entry) {
   constexpr std::string_view kGlobal = "__global__", kLinkage = "extern \"C\" ";
   for (size_t at = source.find(kGlobal); at != std::string::npos;
        at = source.find(kGlobal, at + 1)) {
-    const size_t line = source.rfind('\n', at) + 1;
-    const std::string_view before = trim(std::string_view(source).substr(line, at - line));
+    const size_t start = source.find_last_of("\n;{}", at) + 1;
+    const std::string_view before = trim(std::string_view(source).substr(start, at - start));
     const std::string_view head =
         std::string_view(source).substr(at, source.find_first_of("{;", at) - at);
     const bool is_entry = std::ranges::count(split(head, " \t\n()"), entry) != 0;
     if (!is_entry || (!before.empty() && before != "void")) continue;
-    source.insert(line, kLinkage);
+    source.insert(start, kLinkage);
     at += kLinkage.size();
   }
   return source;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "authored/kernel_operator.h"
 #include "server/jobs/learner.h"
 #include "server/jobs/task_start.h"
 #include "workload/host_reference.h"
@@ -93,6 +94,7 @@ void TaskRun::count(const Record& trial) {
 void TaskRun::queue_sweeps() {
   const bool renews_own = confirmation_ && confirmation_->has_outdated();
   if (job_.options.no_vendor || (job_.options.confirms_only && !renews_own)) return;
+  if (authored::is_authored(plan_.workload)) return;  // No library knows it.
   for (const std::string& library : job_.fleet.libraries) {
     const bool swept = std::ranges::any_of(job_.fleet.toolchains, [&](const std::string& tools) {
       return environment_.db.has_sweep(key_, library, tools);
@@ -224,7 +226,8 @@ void TaskRun::end_confirmation() {
 void TaskRun::keep_only_finals() {
   queue_.keep_only_finals();
   search_.end("the time limit was reached");
-  if (progress_.vendor_trials == 0 && !job_.fleet.libraries.empty() && !job_.options.no_vendor) {
+  if (progress_.vendor_trials == 0 && !job_.fleet.libraries.empty() && !job_.options.no_vendor &&
+      !authored::is_authored(plan_.workload)) {
     progress_.vendor_message = "the time limit came first";
   }
 }

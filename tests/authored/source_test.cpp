@@ -47,7 +47,8 @@ TEST_CASE("a kernel needs no C linkage, and may include the C library's headers"
   KernelFolder folder;
   folder.write("scale.cu",
                "#include <cstdint>\n#include <float.h>\n#include <stdio.h>\n"
-               "__global__ void __launch_bounds__(THREADS)\nscale(const float4* __restrict__ x, "
+               "__constant__ int unused; __global__ void __launch_bounds__(THREADS)\nscale(const "
+               "float4* __restrict__ x, "
                "float* y) {\n"
                "#pragma unroll THREADS\nfor (std::int64_t i = 0; i < n; ++i) y[i] = x[i].x > "
                "FLT_MIN ? INFINITY : 0;\n}\n");

@@ -120,7 +120,7 @@ def peer_first_result_s(name: str, config: Config, lock: Path) -> float:
 def peer_search_s(
     space: Space, costs: Costs, targets: set[Config], strategy: str, seed: int
 ) -> float:
-    spent_s = 0.0
+    spent_s: float = 0
     for config, choosing_s in simulate(space, strategy, seed, MOST_TRIALS):
         spent_s += choosing_s + costs[config][1]
         if config in targets:

@@ -90,7 +90,7 @@ def tune_kernel(
     sizes: Mapping[str, int] | None = None,
     inout: Iterable[str] = (),
     tolerance: float | Mapping[str, float] | None = None,
-    include: Iterable[FilePath] = (),
+    include: FilePath | Iterable[FilePath] = (),
     flags: Iterable[str] = (),
     device: str = "",
     server: str | None = None,
@@ -118,9 +118,11 @@ def tune_kernel(
             source.name if isinstance(source, Path) else "source.cu" if grid else "source.cpp"
         )
         # Through a link, a header beside the source is found, and no hash depends on its folder.
-        folders = [source.parent, *listed(include)] if isinstance(source, Path) else listed(include)
+        folders = [include] if isinstance(include, str | os.PathLike) else list(include)
+        if isinstance(source, Path):
+            folders.insert(0, source.parent)
         for index, each in enumerate(folders):
-            (folder / f"include_{index}").symlink_to(Path(os.fsdecode(each)).resolve())
+            (folder / f"include_{index}").symlink_to(Path(each).resolve())
         (folder / source_name).write_bytes(
             source.read_bytes() if isinstance(source, Path) else source.encode()
         )

@@ -101,7 +101,7 @@ std::vector<int64_t> read_python_list(std::string_view text) {
 
 void add_knob(Definition& definition, const Text& name, std::vector<int64_t> values) {
   std::ranges::sort(values);
-  values.erase(std::ranges::unique(values).begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
   Definition::Knob& knob = *definition.add_knobs();
   *knob.mutable_name() = name;
   knob.mutable_values()->Assign(values.begin(), values.end());

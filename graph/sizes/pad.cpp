@@ -21,12 +21,12 @@ class PaddingPass {
               Bucket& result)
       : model_(model),
         space_(space),
-        caches_(caches),
         top_(top),
         result_(result),
         needed_(needed_tensors(model, top.outputs)),
         write_(result.graph, top.shaped),
-        padder_{model, top.shaped, write_} {
+        padder_{model, top.shaped, write_},
+        caches_(space, caches, padder_) {
     for (TensorId id = 0; id < std::ssize(model.tensors); ++id) {
       const TensorInfo& info = top.shaped.info(id);
       const Integers extents = info.has_shape() ? extents_of(*info.shape) : Integers{};
@@ -42,18 +42,17 @@ class PaddingPass {
     result_.sizes.sizes_input = write_.sizes_input();
     result_.sizes.sizes = write_.sizes();
     result_.sizes.requirements = std::move(padder_.requirements);
+    result_.sizes.cache = caches_.use();
     infer_again();
   }
 
  private:
-  bool is_cache(TensorId id) const { return std::ranges::count(space_.caches, id, &Past::input); }
-
   void add_input(TensorId id, const std::vector<Extent>& extents) {
     Operand& input = padder_.facts[id].operand;
     for (size_t axis = 0; axis < extents.size(); ++axis) {
       input.axes[axis] = Axis::of(extents[axis].in(top_.sizes.box));
     }
-    if (!needed_[id] || is_cache(id) || model_.tensors[id].holds_weights) return;
+    if (!needed_[id] || caches_.holds(id) || model_.tensors[id].holds_weights) return;
     result_.sizes.ports[id] = live_extents(input.axes);
     if (flattened(input.axes).top() == 0) return;
     write_.stem = model_.tensor_name(id);
@@ -106,10 +105,10 @@ class PaddingPass {
   void add_node(const Node& node) {
     write_.stem = node.name;
     const auto is_needed = [&](TensorId output) { return output != kAbsent && needed_[output]; };
-    if (std::ranges::none_of(node.outputs, is_needed) || hands_cache_on(node)) {
+    if (std::ranges::none_of(node.outputs, is_needed) || caches_.hands_on(node)) {
       return write_.adopt(node);
     }
-    const Past* cache = cache_of(node);
+    const Past* cache = caches_.added_to_by(node);
     if (cache == nullptr && variables_of(node).empty()) return add_plain_node(node);
     for (const auto* tensors : {&node.inputs, &node.outputs}) {
       for (const TensorId each : *tensors) {
@@ -122,7 +121,7 @@ class PaddingPass {
     if (cache == nullptr && follow_arithmetic(node)) return write_.adopt(node);
     Site site(padder_, node);
     if (cache != nullptr) {
-      append(site, *cache);
+      caches_.append(site, *cache);
     } else if (const PaddingRule rule = padding_rules().find(node.op)) {
       rule(site);
     } else {
@@ -143,29 +142,6 @@ class PaddingPass {
     write_.adopt(node);
   }
 
-  /// The cache that the node adds to, if any.
-  const Past* cache_of(const Node& node) const {
-    for (const TensorId id : node.inputs) {
-      if (id == kAbsent || node.op == "Shape") continue;
-      const auto found =
-          std::ranges::find(space_.caches, padder_.facts[id].operand.id, &Past::input);
-      if (found == space_.caches.end()) continue;
-      if (node.op == "Concat") return &*found;
-      bad_input("{} cannot keep a cache: {}", node.label(), node.why_whole);
-    }
-    return nullptr;
-  }
-
-  bool hands_cache_on(const Node& node) {
-    if (!node.is({"Identity", "Concat"}) || node.inputs.size() != 1 || node.input(0) == kAbsent) {
-      return false;
-    }
-    const Operand& source = padder_.facts[node.input(0)].operand;
-    if (!is_cache(source.id)) return false;
-    padder_.facts[node.output(0)].operand = source;
-    return true;
-  }
-
   bool follow_arithmetic(const Node& node) {
     std::optional<std::vector<Size>> values = size_arithmetic(padder_, node);
     if (!values) return false;
@@ -176,38 +152,6 @@ class PaddingPass {
       padder_.facts[node.output(0)].values = std::move(*values);
     }
     return true;
-  }
-
-  /// A cache holds zeros past its tokens, and so the padding of the new ones is written as zeros.
-  void append(Site& site, const Past& past) {
-    Operand &before = site.operand(0), &fresh = site.operand(1);
-    BucketSizes::Cache use{space_.inputs.at(past.input)[past.axis].variables.at(0)};
-    for (size_t axis = 0; axis < fresh.rank(); ++axis) {
-      fresh = write_.compacted(fresh, axis);
-      if (axis == past.axis) continue;
-      use.others.push_back(fresh.axes[axis].live());
-      site.require_equal(use.others.back(), before.axes[axis].live());
-    }
-    fresh = write_.filled(fresh, past.axis, 0);
-    const Size length = before.axes[past.axis].live();
-    use.tokens = length + fresh.axes[past.axis].live();
-    if (!result_.sizes.cache) result_.sizes.cache = use;
-    site.require_equal(use.tokens, result_.sizes.cache->tokens);
-    const TensorInfo& form = caches_.at(past.input);
-    const Integers room = extents_of(form.shape.value());
-    Operand all{write_.add(kAppendOp, {fresh.id, write_.size(length)},
-                           {with_integer("axis", static_cast<int64_t>(past.axis)),
-                            with_integer("type", static_cast<int64_t>(form.type)),
-                            {"shape", {.integers = room}},
-                            {"cache", {.text = model_.tensor_name(past.input)}}}),
-                fresh.type};
-    for (size_t axis = 0; axis < fresh.rank(); ++axis) {
-      all.axes.push_back(axis == past.axis ? Axis::of(use.tokens, Padding::kZeros)
-                                           : fresh.axes[axis].with(Padding::kAnything));
-      const int64_t top = all.axes[axis].top();
-      if (top != room[axis]) all.id = write_.slice(all.id, axis, 0, top);
-    }
-    site.replace(all);
   }
 
   /// No shape may have come to depend on the sizes that a pass is given.
@@ -244,12 +188,12 @@ class PaddingPass {
 
   const Graph& model_;
   const Space& space_;
-  const CacheForms& caches_;
   const Bucket& top_;
   Bucket& result_;
   const std::vector<bool> needed_;
   PaddingWriter write_;
   Padder padder_;
+  CacheWriter caches_;
 };
 
 }  // namespace

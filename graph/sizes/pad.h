@@ -3,14 +3,9 @@
 #pragma once
 
 #include "graph/shapes/infer.h"
-#include "graph/sizes/site.h"
-#include "graph/sizes/space.h"
+#include "graph/sizes/cache_writer.h"
 
 namespace hone::sizes {
-
-/// Writes its first input into a cache, along `axis` from the position that its second gives, and
-/// gives the whole cache. That has the attributes `shape` and `type`, and the name `cache`.
-inline constexpr std::string_view kAppendOp = "hone.Append";
 
 /// What a pass must know of a bucket. Its inputs and outputs are dense at their live shapes.
 struct BucketSizes {
@@ -19,13 +14,7 @@ struct BucketSizes {
   TensorId sizes_input = kAbsent;
   std::vector<Size> sizes;  ///< Its elements.
   std::vector<Requirement> requirements;
-
-  struct Cache {
-    size_t variable = 0;       ///< The tokens before a pass.
-    Size tokens;               ///< After it.
-    std::vector<Size> others;  ///< The first cache's other extents.
-  };
-  std::optional<Cache> cache;
+  std::optional<CacheUse> cache;
 };
 
 /// A graph whose nodes are spelled out, with its shapes.
@@ -43,9 +32,6 @@ struct Bucket {
 /// The model as it is, at the top of the box. Throws kBadInput if it cannot be.
 std::unique_ptr<Bucket> unpadded_bucket(const Graph& model, std::span<const TensorId> outputs,
                                         const Space& space, const Box& box);
-
-/// How each cache is held, by its past.
-using CacheForms = std::map<TensorId, TensorInfo>;
 
 /// `top` is the unpadded bucket. Throws Unproven, with the node in its reason.
 std::unique_ptr<Bucket> pad(const Graph& model, const Space& space, const CacheForms& caches,

@@ -59,7 +59,8 @@ Line line_of(const Node& node, const Size& from, const Size& to) {
 Operand resampled(Site& site, Operand x, size_t axis, const Axis& result) {
   PaddingWriter& write = site.write;
   const Size from = x.axes[axis].live();
-  const auto [step, start, parts] = line_of(site.node, from, result.live());
+  const Line line = line_of(site.node, from, result.live());
+  const Size &step = line.step, &start = line.start, &parts = line.parts;
   const TensorId scaled = write.add("Mul", {write.positions(result.top()), write.size(step)});
   const TensorId place =
       write.add("Max", {write.add("Add", {scaled, write.size(start)}), write.constant(0)});

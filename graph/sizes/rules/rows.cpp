@@ -135,7 +135,8 @@ void image_norm_rule(Site& site) {
   const int64_t channels = given.axes[1].top(), groups = site.node.integer("num_groups", channels);
   if (groups < 1 || channels % groups != 0) conflict("its channels are not in equal groups");
   Operand x = widened(write, given);
-  x.axes[1] = Axis::of(channels / groups);
+  const int64_t in_group = channels / groups;
+  x.axes[1] = Axis::of(in_group);
   x.axes.insert(x.axes.begin() + 1, Axis::of(groups));
   x.id = write.reshape(x.id, tops_of(x.axes));
   const Marks marks = marks_from(2, x.rank());

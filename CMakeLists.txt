@@ -16,7 +16,7 @@ include(PrivateMessages)
 
 option(HONE_CLIENT_ONLY "Build the client library, and no program" OFF)
 set(folders common proto rpc workload catalogue authored ops graph kernel_file templates schedule_db runtime vendors
-  builtin client engine)
+  builtin client engine integrations/onnxruntime)
 if(NOT HONE_CLIENT_ONLY)
   list(APPEND folders tuner report worker server export pack tunectl bench)
 endif()

@@ -48,6 +48,15 @@ bool blames_the_source(std::string_view log) {
   return false;
 }
 
+ChildProcess start_compiler(const std::vector<std::string>& command, const SpawnOptions& options) {
+  try {
+    return {command, options};
+  } catch (const Error& error) {
+    fail(error.kind(), "{}; the CPU device needs a C++ compiler: install g++, or set CXX",
+         error.what());
+  }
+}
+
 /// Runs the host's C++ compiler. The result has no binary.
 Compilation run_host_compiler(const std::vector<std::string>& arguments,
                               std::vector<std::string> variables) {
@@ -67,9 +76,9 @@ Compilation run_host_compiler(const std::vector<std::string>& arguments,
   }
   const Descriptor log(ends[0]);
   Descriptor far_end(ends[1]);
-  ChildProcess compiler(command,
-                        {.descriptors = {{ends[1], STDOUT_FILENO}, {ends[1], STDERR_FILENO}},
-                         .variables = std::move(variables)});
+  ChildProcess compiler =
+      start_compiler(command, {.descriptors = {{ends[1], STDOUT_FILENO}, {ends[1], STDERR_FILENO}},
+                               .variables = std::move(variables)});
   far_end = Descriptor();
   Compilation compilation{.log = read_to_end(log)};
   const int status = compiler.wait();

@@ -69,8 +69,24 @@ std::string python_prefix() {
   return "";
 }
 
-std::vector<std::string> site_package_folders() {
+/// Where pip has put the package that holds this library or program, if it has.
+std::vector<std::string> folders_around_package() {
+  Dl_info library{};
+  dladdr(&kToolkitMajors, &library);
+  std::error_code error;
   std::vector<std::string> folders;
+  for (const std::filesystem::path& package :
+       {std::filesystem::weakly_canonical(library.dli_fname, error).parent_path(),
+        std::filesystem::read_symlink("/proc/self/exe", error).parent_path().parent_path()}) {
+    if (package.filename() == "hone" && exists(package / "__init__.py", error)) {
+      folders.push_back(package.parent_path());
+    }
+  }
+  return folders;
+}
+
+std::vector<std::string> site_package_folders() {
+  std::vector<std::string> folders = folders_around_package();
   const std::string home = environment_value("HOME");
   for (const std::string& prefix :
        {environment_value("VIRTUAL_ENV"), python_prefix(), environment_value("CONDA_PREFIX"),

@@ -27,6 +27,7 @@ MAY_USE: dict[str, set[str]] = {
     "server": {"graph", "tuner", "report"},
     "client": {"kernel_file", "rpc", "runtime", "schedule_db"},
     "engine": {"templates", "vendors", "graph", "client"},
+    "integrations": {"engine"},
     "export": {"client", "worker"},
     "pack": {"graph", "schedule_db"},
     "tunectl": {"export", "pack", "server", "engine"},
@@ -34,7 +35,7 @@ MAY_USE: dict[str, set[str]] = {
 
 # No other folder may include these, even through another's header. It is handed a catalogue.
 OF_OPERATORS = {"ops", "templates", "vendors", "builtin"}
-KNOWS_OPERATORS = OF_OPERATORS | {"graph", "engine"}
+KNOWS_OPERATORS = OF_OPERATORS | {"graph", "engine", "integrations"}
 # These give a program, or the library, its catalogue.
 COMPOSES = re.compile(r"(.*/)?main\.cpp|client/composition\.cpp")
 

@@ -16,11 +16,15 @@ struct Plans::Planned {
   Plan plan;
 };
 
-Plans::Plans(const std::filesystem::path& file, const ModelOptions& options, bool coarse) {
+Plans::Plans(const std::filesystem::path& file, const ModelOptions& options, bool coarse)
+    : Plans(file, read_source(file), options, coarse) {}
+
+Plans::Plans(const std::filesystem::path& file, std::string_view source,
+             const ModelOptions& options, bool coarse) {
   if (options.import.has_ranges() || options.import.batches.size() > 1) {
-    plan_buckets(file, options, coarse);
+    plan_buckets(Model(file, source, options, Model::Unshaped()), options, coarse);
   } else {
-    owned_.push_back(std::make_shared<Planned>(file, options));
+    owned_.push_back(std::make_shared<Planned>(file, source, options));
   }
   for (const std::shared_ptr<const Planned>& each : owned_) {
     plans_.push_back(&each->plan);
@@ -33,9 +37,7 @@ Plans::Plans(const std::filesystem::path& file, const ModelOptions& options, boo
   }
 }
 
-void Plans::plan_buckets(const std::filesystem::path& file, const ModelOptions& options,
-                         bool coarse) {
-  const Model unshaped(file, read_source(file), options, Model::Unshaped());
+void Plans::plan_buckets(const Model& unshaped, const ModelOptions& options, bool coarse) {
   sizes::Buckets buckets = sizes::make_buckets(
       unshaped.graph, options.import,
       {unshaped.outputs, options.outputs.empty(), options.data_shapes, coarse},

@@ -10,6 +10,9 @@ class Plans {
  public:
   /// `coarse` is as make_buckets takes it. Throws kBadInput.
   Plans(const std::filesystem::path& file, const ModelOptions& options, bool coarse);
+  /// The same, from the file as read_source gives it.
+  Plans(const std::filesystem::path& file, std::string_view source, const ModelOptions& options,
+        bool coarse);
 
   /// With the greatest sizes last. All have the same ports, but for their shapes.
   const std::vector<const Plan*>& all() const { return plans_; }
@@ -25,7 +28,7 @@ class Plans {
 
  private:
   struct Planned;
-  void plan_buckets(const std::filesystem::path& file, const ModelOptions& options, bool coarse);
+  void plan_buckets(const Model& unshaped, const ModelOptions& options, bool coarse);
 
   std::vector<std::shared_ptr<const Planned>> owned_;
   std::vector<const Plan*> plans_;

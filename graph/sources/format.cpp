@@ -20,6 +20,8 @@ constexpr std::string_view kFromKeras =
 constexpr std::string_view kFromGraphDef =
     "convert it with python -m tf2onnx.convert --graphdef FILE --inputs INPUT:0 --outputs OUTPUT:0 "
     "--output model.onnx";
+constexpr std::string_view kFromSaved =
+    "convert it with python -m tf2onnx.convert --saved-model FOLDER --output model.onnx";
 
 struct FileMark {
   size_t offset;
@@ -32,8 +34,7 @@ constexpr FileMark kFileMarks[] = {
     {0, "\x89HDF", "a TensorFlow Keras .h5 file", kFromKeras},
     {4, "TFL3", "a TensorFlow Lite model",
      "convert it with python -m tf2onnx.convert --tflite FILE --output model.onnx"},
-    {0, "\x08\x01\x12", "a TensorFlow SavedModel .pb",
-     "convert it with python -m tf2onnx.convert --saved-model FOLDER --output model.onnx"},
+    {0, "\x08\x01\x12", "a TensorFlow SavedModel .pb", kFromSaved},
     {8, "{\"", "a safetensors checkpoint, with no graph", kFromTorch},
     {0, "\x80\2", "a pickle, such as a PyTorch checkpoint", kFromTorch},
     {0, "\x80\3", "a pickle, such as a PyTorch checkpoint", kFromTorch},
@@ -46,6 +47,13 @@ constexpr FileMark kFileMarks[] = {
     {0, "\0\0\0\0\2\0\0\0"sv, "Darknet's weights", "name the .cfg file"},
     {0, "\0\0\0\0\1\0\0\0"sv, "Darknet's weights", "name the .cfg file"},
 };
+
+const FileMark* mark_of(std::string_view start) {
+  for (const FileMark& mark : kFileMarks) {
+    if (start.substr(std::min(start.size(), mark.offset)).starts_with(mark.bytes)) return &mark;
+  }
+  return nullptr;
+}
 
 /// How far down a title, a banner or damaged lines may push the first line that tells.
 constexpr int kMostLinesBeforeContent = 100;
@@ -62,11 +70,15 @@ bool is_text(std::string_view start) {
   });
 }
 
+bool is_tensorflow(std::string_view start) {
+  const FileMark* mark = is_text(start) ? nullptr : mark_of(start);
+  return mark != nullptr && (mark->advice == kFromKeras || mark->advice == kFromGraphDef ||
+                             mark->advice == kFromSaved);
+}
+
 void refuse_foreign_binary(std::string_view start) {
-  for (const FileMark& mark : kFileMarks) {
-    if (start.substr(std::min(start.size(), mark.offset)).starts_with(mark.bytes)) {
-      bad_input("the file is {}, not an ONNX model; {}", mark.what, mark.advice);
-    }
+  if (const FileMark* mark = mark_of(start)) {
+    bad_input("the file is {}, not an ONNX model; {}", mark->what, mark->advice);
   }
 }
 

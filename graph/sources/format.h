@@ -11,6 +11,8 @@ enum class TextFormat { kWorkloads, kDeepBench, kDarknet, kAutoTvm };
 
 /// Whether a file that starts so is text. If not, it is ONNX or nothing that we read.
 bool is_text(std::string_view start);
+/// Whether a file that starts so is a frozen graph, a SavedModel or a Keras model.
+bool is_tensorflow(std::string_view start);
 
 /// Throws kBadInput, with the way to convert it, for a binary format that we know and do not read.
 void refuse_foreign_binary(std::string_view start);

@@ -32,7 +32,8 @@ class Install(ClientSandbox):
 
         (library,) = prefix.glob("lib*/**/libhone.so.1")
         symbols = self.run_program("nm", "-D", "--defined-only", "-j", library).split()
-        self.assertEqual([name for name in symbols if not name.lower().startswith("hone_")], [])
+        ours = ("hone_", "HONE_", "CreateEpFactories", "ReleaseEpFactory")
+        self.assertEqual([name for name in symbols if not name.startswith(ours)], [])
         self.environment["PYTHONPATH"] = str(prefix / "lib/python3/dist-packages")
         script = (
             f"import hone; print(hone.Client().query({DENSE!r}).template, *open('/proc/self/maps'))"

@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "graph/import.h"
+#include "tunectl/flags/tensorflow_model.h"
 
 namespace hone {
 
@@ -16,7 +17,8 @@ void SourceOptions::add_to(CLI::App& command) {
   };
   command
       .add_option("SOURCE", path_,
-                  "An ONNX model, Darknet cfg, list of workloads, DeepBench CSV or AutoTVM log")
+                  "An ONNX, TensorFlow or Keras model, Darknet cfg, list of workloads, DeepBench "
+                  "CSV or AutoTVM log")
       ->type_name("FILE");
   repeatable("--workload", workloads_, "TEXT", "A workload, in place of a file; may be repeated");
   repeatable("--input", inputs_, "NAME=1x3x416x416",
@@ -44,6 +46,12 @@ ImportOptions SourceOptions::import_options() const {
   return options;
 }
 
+const std::string& SourceOptions::readable_path() const {
+  if (!TensorFlowModel::is_at(path_)) return path_;
+  if (converted_ == nullptr) converted_ = std::make_shared<TensorFlowModel>(path_, inputs_);
+  return converted_->onnx_file();
+}
+
 Source SourceOptions::load(const Operators& operators) const {
   if (!given()) bad_input("name a model file, or pass --workload TEXT");
   if (!path_.empty() && !workloads_.empty()) bad_input("name a file or pass --workload, not both");
@@ -54,7 +62,7 @@ Source SourceOptions::load(const Operators& operators) const {
       source.bytes += to_text(operators.parse(text)) + "\n";
   } else {
     source.name = clean_text(std::filesystem::path(path_).filename().string(), kMaxNameBytes);
-    source.bytes = read_source(path_);
+    source.bytes = read_source(readable_path());
   }
   return source;
 }

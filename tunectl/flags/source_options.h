@@ -1,6 +1,7 @@
 // The arguments by which a command names a model or some workloads.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,8 @@ class App;
 }
 
 namespace hone {
+
+class TensorFlowModel;
 
 struct Source {
   std::string name;   ///< The file's name without its folder, or "workload".
@@ -38,6 +41,8 @@ class SourceOptions {
   std::string& path() { return path_; }
   const std::vector<std::string>& workloads() const { return workloads_; }
   ImportOptions import_options() const;
+  /// The file itself; or if it is TensorFlow's, its conversion to ONNX.
+  const std::string& readable_path() const;
 
  private:
   std::string path_;
@@ -47,6 +52,7 @@ class SourceOptions {
   std::optional<std::string> precision_;
   std::vector<std::string> precision_for_;
   std::optional<std::string> layout_;
+  mutable std::shared_ptr<const TensorFlowModel> converted_;
 };
 
 }  // namespace hone

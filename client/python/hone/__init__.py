@@ -4,6 +4,7 @@ layer = hone.Client().query("dense m=8 n=64 k=32").load().pack(weights=w)
 layer.launch(input=x, output=y)
 """
 
+from . import onnxruntime
 from .answer import Answer, Parameter
 from .authoring import kernel_workload, tune_kernel
 from .client import Client, Device, canonical, version
@@ -30,6 +31,7 @@ __all__ = [
     "UnavailableError",
     "canonical",
     "kernel_workload",
+    "onnxruntime",
     "tune_kernel",
     "version",
 ]

@@ -85,9 +85,13 @@ WeightFile open_onnx_weights(const Model& model) {
   if (!fs::is_regular_file(model.path)) bad_input("a model's weights cannot come through a pipe");
   std::ifstream file(model.path, std::ios::binary);
   if (!proto->ParseFromIstream(&file)) bad_input("the ONNX file's weights are damaged");
+  return onnx_weights(model, proto);
+}
+
+WeightFile onnx_weights(const Model& model, std::shared_ptr<const onnx::ModelProto> proto) {
   std::map<TensorId, const onnx::TensorProto*> tensors;
   find_stored_tensors(model, proto->graph(), tensors);
-  return [&model, proto, tensors](TensorId id) -> StoredBytes {
+  return [&model, proto = std::move(proto), tensors](TensorId id) -> StoredBytes {
     const auto found = tensors.find(id);
     if (found == tensors.end()) {
       const bool is_input = std::ranges::count(model.graph.bodies[0].inputs, id) != 0;

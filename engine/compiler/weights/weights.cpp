@@ -34,7 +34,7 @@ Weights::Weights(const Model& model, WeightOptions options)
   const bool has_file = !options_.darknet_file.empty();
   if (has_file && !model.is_darknet) bad_input("--weights is for a Darknet cfg");
   if (are_random_) return;
-  if (!model.is_darknet) file_ = open_onnx_weights(model);
+  if (!model.is_darknet) file_ = options_.stored ? options_.stored : open_onnx_weights(model);
   if (has_file) file_ = open_darknet_weights(model, options_.darknet_file);
 }
 

@@ -6,18 +6,16 @@
 #include "engine/compiler/ir/array.h"
 #include "engine/compiler/model.h"
 
+namespace onnx {
+class ModelProto;
+}
+
 namespace hone::engine {
 
 enum class RandomWeights {
   kNever,
   kWhereMissing,
   kAlways,  ///< The small constants that are inside an ONNX file are still its own.
-};
-
-struct WeightOptions {
-  std::filesystem::path darknet_file;
-  RandomWeights random = RandomWeights::kNever;
-  std::map<std::string, Array> given;  ///< For weights that the model takes as inputs.
 };
 
 /// A tensor's bytes, with 4-bit elements still in pairs; or why the files do not hold it.
@@ -27,8 +25,16 @@ struct StoredBytes {
 };
 using WeightFile = std::function<StoredBytes(TensorId)>;
 
+struct WeightOptions {
+  std::filesystem::path darknet_file;
+  RandomWeights random = RandomWeights::kNever;
+  std::map<std::string, Array> given;  ///< For weights that the model takes as inputs.
+  WeightFile stored;                   ///< For a model that is in no file.
+};
+
 /// External data is read only from the model's folder and below.
 WeightFile open_onnx_weights(const Model& model);
+WeightFile onnx_weights(const Model& model, std::shared_ptr<const onnx::ModelProto> proto);
 WeightFile open_darknet_weights(const Model& model, const std::filesystem::path& path);
 
 class Weights {

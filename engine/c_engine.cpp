@@ -1,4 +1,7 @@
-// The one function of hone/engine.h that needs the compiler.
+// The C functions that need the compiler.
+#include <set>
+
+#include "engine/c_frameworks.h"
 #include "engine/executor/saved_file.h"
 #include "engine/library/handle.h"
 #include "engine/served_kernels.h"
@@ -13,10 +16,11 @@ std::vector<std::string> listed_texts(const char* const* list) {
   return texts;
 }
 
-ModelOptions model_options(const hone_engine_options& given) {
+ModelOptions model_options(const hone_engine_options& given, bool borrows_weights) {
   // A caller here can give values only through ports.
   ModelOptions options{.outputs = listed_texts(given.outputs),
-                       .inputs_may_be_weights = given.random_weights != 0};
+                       .inputs_may_be_weights = given.random_weights != 0,
+                       .borrows_weights = borrows_weights};
   ImportOptions& import = options.import;
   for (const std::string& text : listed_texts(given.inputs)) add_input(import, text);
   for (const std::string& text : listed_texts(given.precision_for)) {
@@ -49,10 +53,12 @@ hone_engine* load_saved(const char* path, const hone_engine_options& given) {
                     given.no_dependent_launch == 0);
 }
 
-hone_engine* build_engine(const char* path, const hone_engine_options& given) {
+hone_engine* build_engine(const char* path, const hone_engine_options& given,
+                          bool borrows_weights) {
   if (is_saved_engine(path)) return load_saved(path, given);
   check_default_device(text_or_empty(given.device));
-  const Plans plans = plans_for(path, model_options(given), text_or_empty(given.device));
+  const Plans plans =
+      plans_for(path, model_options(given, borrows_weights), text_or_empty(given.device));
   Weights weights(plans.model(),
                   {text_or_empty(given.weights),
                    given.random_weights != 0 ? RandomWeights::kAlways : RandomWeights::kNever});
@@ -63,14 +69,60 @@ hone_engine* build_engine(const char* path, const hone_engine_options& given) {
                     given.no_dependent_launch == 0);
 }
 
+std::string review(const char* path, const hone_engine_options& given, bool borrows_weights) {
+  const ModelOptions options = model_options(given, borrows_weights);
+  std::string lines;
+  if (!options.import.has_ranges()) {
+    const Model model(path, options);
+    for (const auto& [node, reason] : supported_nodes(model).blockers) {
+      lines += fmt::format("blocker\t{}\t{}\n", node->name, reason);
+    }
+    if (!lines.empty()) return lines;
+  }
+  const Plans plans = plans_for(path, options, text_or_empty(given.device));
+  std::set<std::string> seen;
+  for (const Plan* plan : plans.all()) {
+    for (const Step& step : plan->steps) {
+      if (step.role != StepRole::kLayer) continue;
+      const std::string range = to_text(plans.workloads().range_of(step.call.layer->workload));
+      const auto [line, added] = seen.insert(fmt::format("layer\t{}\t{}\n", step.node, range));
+      if (added) lines += *line;
+    }
+  }
+  return lines;
+}
+
 }  // namespace
 }  // namespace hone::engine
 
 hone_status hone_engine_build(const char* model, const hone_engine_options* options,
                               hone_engine** engine) {
+  return hone_python_build(model, options, 0, engine);
+}
+
+hone_status hone_python_review(const char* model, const hone_engine_options* options,
+                               int32_t borrows_weights, char** lines) {
+  return hone::as_status([&] {
+    *lines = hone::copy_for_caller(
+        hone::engine::review(model, hone::read_options(options), borrows_weights != 0));
+  });
+}
+
+const char* hone_python_lent_weights(const hone_engine* engine, size_t block) {
+  const auto& blocks = engine->context.engine()->description().blocks();
+  return std::cmp_less(block, blocks.size()) ? blocks[static_cast<int>(block)].weights().c_str()
+                                             : nullptr;
+}
+
+hone_status hone_python_lend(const hone_engine* engine, void* const* weights, size_t count) {
+  return hone::as_status([&] { engine->on_host([&] { engine->context.lend({weights, count}); }); });
+}
+
+hone_status hone_python_build(const char* model, const hone_engine_options* options,
+                              int32_t borrows_weights, hone_engine** engine) {
   return hone::as_status([&] {
     hone_engine*& result = hone::required(engine, "engine");
     const char* path = &hone::required(model, "model");
-    result = hone::engine::build_engine(path, hone::read_options(options));
+    result = hone::engine::build_engine(path, hone::read_options(options), borrows_weights != 0);
   });
 }

@@ -10,6 +10,7 @@
 #include "engine/compiler/assembly/prefetches.h"
 #include "engine/compiler/passes/cutting_flags.h"
 #include "engine/compiler/passes/merge_conversions.h"
+#include "engine/compiler/passes/refresh_constants.h"
 #include "runtime/compiler.h"
 
 namespace hone::engine {
@@ -48,6 +49,7 @@ Plan make_plan(const Model& model) {
     bad_input("{}", fmt::join(lines, separator));
   }
   plan.steps = merge_conversions(std::move(plan.steps));
+  if (model.borrows_weights) refresh_constants(plan);
   return std::move(plan);
 }
 

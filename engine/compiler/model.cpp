@@ -38,7 +38,7 @@ Model::Model(const std::filesystem::path& file, const ModelOptions& options)
 
 Model::Model(std::filesystem::path file, std::string_view source, const ModelOptions& options,
              Unshaped)
-    : path(std::move(file)) {
+    : path(std::move(file)), borrows_weights(options.borrows_weights) {
   check(options.import);
   is_darknet = is_text(source);
   graph = load_graph(source);
@@ -69,6 +69,7 @@ Model::Model(std::filesystem::path file, std::string_view source, const ModelOpt
 
 Model::Model(const Model& unshaped, sizes::Bucket& bucket, const ImportOptions& options)
     : path(unshaped.path),
+      borrows_weights(unshaped.borrows_weights),
       is_darknet(unshaped.is_darknet),
       graph(std::move(bucket.graph)),
       shaped(std::move(bucket.shaped)),
@@ -86,7 +87,7 @@ Model::Model(const Model& unshaped, sizes::Bucket& bucket, const ImportOptions& 
 }
 
 void Model::fuse(const ImportOptions& import) {
-  fused = fuse_layers(shaped, import);
+  fused = fuse_layers(shaped, import, borrows_weights);
   for (const PrecisionRule& rule : import.precision_for) {
     const auto matches = [&](const Layer& layer) {
       return std::ranges::any_of(product_names(layer.binding), [&](const std::string& name) {

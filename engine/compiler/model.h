@@ -16,6 +16,8 @@ struct ModelOptions {
   std::vector<InputShape> data_shapes;
   /// Whether inputs that look like weights are constants, which Weights then gives or makes up.
   bool inputs_may_be_weights = true;
+  /// Whether the constants whose values the graph lacks are lent to each context, and may change.
+  bool borrows_weights = false;
 };
 
 struct Model {
@@ -33,6 +35,7 @@ struct Model {
   TensorId find_tensor(std::string_view name) const;
 
   std::filesystem::path path;
+  bool borrows_weights = false;
   bool is_darknet = false;
   Graph graph;
   ShapedGraph shaped;

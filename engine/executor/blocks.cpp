@@ -41,7 +41,7 @@ Blocks::Blocks(const Executable& executable, const Processor& processor, const Q
 Blocks::Blocks(Blocks shared, const Processor& processor, const Queue& queue)
     : blocks_(std::move(shared.blocks_)) {
   for (Block& block : blocks_) {
-    if (!block.memory) block.allocate_zeros(processor, queue);
+    if (block.kind == v1::Executable::Block::KIND_WORKING) block.allocate_zeros(processor, queue);
   }
 }
 

@@ -11,16 +11,16 @@ Context::Loaded::Loaded(const Engine& engine)
     : queue(open_queue(*engine.processor())),
       blocks(engine.shared_blocks(), *engine.processor(), *queue) {
   engine.processor()->wait(queue->stream());
-  engine.kernels().rehearse(engine.description(), blocks, queue->stream());
-  engine.processor()->wait(queue->stream());
 }
 
 Context::Context(std::shared_ptr<const Engine> engine)
-    : engine_(std::move(engine)), caches_(engine_->description()) {
+    : engine_(std::move(engine)), caches_(engine_->description()), loans_(engine_->description()) {
   processor().enter([&] {
     loaded_ = std::make_unique<Loaded>(*engine_);
     try {
       choose_for(greatest_shapes(engine_->description()));
+      if (loans_.is_lacking()) return;
+      rehearse();
       chosen_->record();
     } catch (...) {
       loaded_.reset();
@@ -31,6 +31,23 @@ Context::Context(std::shared_ptr<const Engine> engine)
 
 Context::~Context() {
   processor().enter_to_release([this] { loaded_.reset(); });
+}
+
+void Context::rehearse() const {
+  engine_->kernels().rehearse(engine_->description(), loaded_->blocks, own_stream());
+  processor().wait(own_stream());
+}
+
+void Context::lend(std::span<void* const> weights) {
+  const bool is_first = loans_.is_lacking();
+  const bool is_new = loans_.take(weights, loaded_->blocks);
+  processor().enter([&] {
+    if (is_first) rehearse();
+    for (auto& [key, pass] : loaded_->passes) {
+      if (is_new && key.first == loans_.number()) pass.drop_recording();
+    }
+    choose_for(shapes_);
+  });
 }
 
 void Context::choose(std::span<const int64_t* const> input_shapes) {
@@ -53,8 +70,8 @@ void Context::choose_for(std::vector<Extents> shapes) {
   choice_ = choose_program(engine_->description(), shapes, caches_.tokens());
   shapes_ = std::move(shapes);
   chosen_ = &loaded_->passes
-                 .try_emplace(choice_.program, *choice_.program, engine_->kernels(),
-                              loaded_->blocks, *loaded_->queue)
+                 .try_emplace({loans_.number(), choice_.program}, *choice_.program,
+                              engine_->kernels(), loaded_->blocks, *loaded_->queue)
                  .first->second;
   chosen_->resize(choice_);
   counted_shapes_.assign(outputs().size(), {});
@@ -67,6 +84,7 @@ std::span<const int64_t> Context::output_shape(size_t output) const {
 
 void Context::launch(std::span<const void* const> inputs, std::span<void* const> outputs,
                      void* stream) {
+  loans_.check();
   processor().enter([&] {
     if (caches_.exist()) {
       if (loaded_->queue->is_captured(stream)) {
@@ -156,6 +174,7 @@ std::string Context::read(size_t output) const {
 }
 
 void Context::prepare_to_time() {
+  loans_.check();
   caches_.note_writes(choice_);
   chosen_->send_sizes(own_stream());
   chosen_->record();

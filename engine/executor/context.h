@@ -6,6 +6,7 @@
 
 #include "engine/executor/caches.h"
 #include "engine/executor/engine.h"
+#include "engine/executor/loans.h"
 #include "engine/executor/pass.h"
 #include "runtime/timing.h"
 
@@ -27,6 +28,8 @@ class Context {
   /// it may have, and then nothing has changed.
   void choose(std::span<const int64_t* const> input_shapes);
   Caches& caches() { return caches_; }
+  /// Gives the passes that follow an address for each lent block, in their order. Throws kBadInput.
+  void lend(std::span<void* const> weights);
   // These are the chosen program's, and live as long as the context.
   const v1::Executable::Program& program() const { return chosen_->program(); }
   const std::vector<DevicePort>& inputs() const { return chosen_->inputs(); }
@@ -63,11 +66,13 @@ class Context {
 
     std::unique_ptr<Queue> queue;
     Blocks blocks;
-    std::map<const v1::Executable::Program*, Pass> passes;  ///< Those that were chosen.
+    /// Those that were chosen, by their loan's number and their program.
+    std::map<std::pair<size_t, const v1::Executable::Program*>, Pass> passes;
   };
 
   const Processor& processor() const { return *engine_->processor(); }
   void* own_stream() const { return loaded_->queue->stream(); }
+  void rehearse() const;
   void choose_for(std::vector<Extents> shapes);
   void prepare_to_time();
   void fetch_counts(void* stream);
@@ -76,6 +81,7 @@ class Context {
   std::shared_ptr<const Engine> engine_;
   std::unique_ptr<Loaded> loaded_;
   Caches caches_;
+  Loans loans_;
   std::vector<Extents> shapes_;
   Choice choice_;
   Pass* chosen_ = nullptr;

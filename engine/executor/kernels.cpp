@@ -25,7 +25,7 @@ std::vector<const Kernels::Step*> distinct_layer_steps(
   std::vector<const Kernels::Step*> steps;
   for (const v1::Executable::Program& program : description.programs()) {
     for (const Kernels::Step& step : program.steps()) {
-      const int key = step.has_layer() ? key_of(step) : -1;
+      const int key = step.has_layer() && !step.packs() ? key_of(step) : -1;
       if (key >= 0 && seen.insert(key).second) steps.push_back(&step);
     }
   }
@@ -64,6 +64,8 @@ Kernels::Kernels(const v1::Executable& description, Processor& processor, bool d
 
 void Kernels::pack(const v1::Executable& description, const Blocks& blocks, void* stream) const {
   for (const Step* step : distinct_layer_steps(description, packed_block)) {
+    if (description.blocks().at(packed_block(*step)).kind() != v1::Executable::Block::KIND_PACKED)
+      continue;
     layers_.at(step->layer()).launcher.pack(bindings_of(*step, blocks), stream);
   }
 }
@@ -77,7 +79,9 @@ void Kernels::rehearse(const v1::Executable& description, const Blocks& blocks,
 
 void Kernels::launch(const Step& step, const Blocks& blocks, void* stream) const {
   if (step.has_layer()) {
-    layers_.at(step.layer()).launcher.launch(bindings_of(step, blocks), stream);
+    const Launcher& launcher = layers_.at(step.layer()).launcher;
+    const Bindings bindings = bindings_of(step, blocks);
+    step.packs() ? launcher.pack(bindings, stream) : launcher.launch(bindings, stream);
     return;
   }
   const auto& [kernel, program] = generic_.at(step.generic_kernel());
@@ -87,7 +91,7 @@ void Kernels::launch(const Step& step, const Blocks& blocks, void* stream) const
 const Kernel* Kernels::only_kernel(const Step& step) const {
   if (!step.has_layer()) return &generic_.at(step.generic_kernel()).kernel;
   const std::optional<Kernel>& kernel = layers_.at(step.layer()).only_kernel;
-  return kernel ? &*kernel : nullptr;
+  return kernel && !step.packs() ? &*kernel : nullptr;
 }
 
 int Kernels::alignment_bytes(const Step& step) const {

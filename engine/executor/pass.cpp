@@ -54,6 +54,12 @@ void Pass::record() {
   if (!recording_) recording_ = queue_.record(steps_);
 }
 
+void Pass::drop_recording() {
+  recording_.reset();
+  stale_steps_.clear();
+  for (Socket& socket : sockets_) socket.recorded = nullptr;
+}
+
 void Pass::resize(const Choice& choice) {
   for (int i = 0; i < program_.inputs_size(); ++i) fit(inputs_[i], program_.inputs(i), choice);
   for (int i = 0; i < program_.outputs_size(); ++i) fit(outputs_[i], program_.outputs(i), choice);

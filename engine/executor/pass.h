@@ -32,6 +32,8 @@ class Pass {
 
   /// A launch does this too, if it has to.
   void record();
+  /// For when other memory is lent to its steps.
+  void drop_recording();
   /// Gives the ports their shapes at a point of the program.
   void resize(const Choice& choice);
   /// Queues the copy of that point's sizes to the device.

@@ -24,7 +24,8 @@ class FusionContext {
   const ShapedGraph& shaped;
   const Graph& graph;
   const Layout layout;
-  std::vector<bool> claimed;  ///< By NodeId: some layer computes it.
+  bool keeps_weights = false;  ///< As fuse_layers has it.
+  std::vector<bool> claimed;   ///< By NodeId: some layer computes it.
 
   /// By TensorId: it must exist, as an output of a graph or an operand of a layer.
   std::vector<bool> kept;

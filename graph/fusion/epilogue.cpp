@@ -172,7 +172,7 @@ class Epilogue {
     LinearFields& fields = draft.fields;
     if (run_start_ == 0 && draft.quantised) {
       draft.binding.sum_scale.push_back(step);
-    } else if (run_start_ == 0 && fields.constant_weights) {
+    } else if (run_start_ == 0 && fields.constant_weights && !context_->keeps_weights) {
       draft.binding.weights_factor.push_back(step);
     } else {
       if (!in_affine_run(StepKind::kScale)) {

@@ -132,8 +132,10 @@ std::vector<TensorId> Layer::outputs() const {
   return all;
 }
 
-FusedGraph fuse_layers(const ShapedGraph& shaped, const ImportOptions& options) {
+FusedGraph fuse_layers(const ShapedGraph& shaped, const ImportOptions& options,
+                       bool keeps_weights) {
   FusionContext context(shaped, options.layout.value_or(Layout::kNhwc));
+  context.keeps_weights = keeps_weights;
   const std::vector<FoundAttention> attentions = claim_attentions(context, options);
   FusedGraph fused = fuse_linear_layers(context, options);
   fused.joins = place_joins(context, fused.layers);

@@ -60,7 +60,9 @@ struct FusedGraph {
 };
 
 /// Reads the precisions and the layout from `options`. Throws kBadInput if a layer is impossible,
-/// or needs an input extent that was not given.
-FusedGraph fuse_layers(const ShapedGraph& shaped, const ImportOptions& options);
+/// or needs an input extent that was not given. With `keeps_weights`, no layer has weights that are
+/// scaled or joined, so that it can read them where they are.
+FusedGraph fuse_layers(const ShapedGraph& shaped, const ImportOptions& options,
+                       bool keeps_weights = false);
 
 }  // namespace hone

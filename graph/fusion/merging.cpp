@@ -11,7 +11,7 @@ namespace {
 /// Whether its result could be some columns of a wider one, with no copy for any reader.
 bool could_be_part(const FusionContext& context, const Layer& layer) {
   const auto* dense = layer.workload.as<Dense>();
-  if (dense == nullptr || !dense->constant_weights) return false;
+  if (dense == nullptr || !dense->constant_weights || context.keeps_weights) return false;
   if (dense->shape.batch != 1 && !dense->shape.weights_broadcast) return false;
   if (dense->precision == Precision::kInt8 || find_layer_op(layer.binding.op)->integer)
     return false;

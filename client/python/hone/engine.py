@@ -47,6 +47,8 @@ class Engine:
     passes take turns; for several at once, give each thread a `new_context()`.
     """
 
+    _borrows_weights = False
+
     def __init__(
         self,
         model: FilePath | bytes,
@@ -72,6 +74,7 @@ class Engine:
                 *map(encode, (path, server, database, device, precision, layout, weights)),
                 *(list(map(encode, texts)) for texts in (precisions, shapes, listed(outputs))),
                 *(encode(batches), bool(random_weights), bool(dependent_launch), bool(vendor)),
+                self._borrows_weights,
             )
         gpu, self.fallback_layers, sources, targets, counted = self._handle.describe()
         self._shapes_vary, buckets, past_tokens = self._handle.describe_sizes()

@@ -3,6 +3,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "client/python/native/tensor.h"
+#include "engine/c_frameworks.h"
 
 namespace hone::python {
 namespace {
@@ -14,7 +15,7 @@ Engine build_engine(const nb::bytes& model, const nb::bytes& server, const nb::b
                     const nb::bytes& device, const nb::bytes& precision, const nb::bytes& layout,
                     const nb::bytes& weights, const Texts& precision_for, const Texts& inputs,
                     const Texts& outputs, const nb::bytes& batches, bool random_weights,
-                    bool dependent, bool vendor) {
+                    bool dependent, bool vendor, bool borrows_weights) {
   const auto texts = [](const Texts& given) {
     return listed<const char*>(given, [](const nb::bytes& each) { return each.c_str(); });
   };
@@ -28,7 +29,34 @@ Engine build_engine(const nb::bytes& model, const nb::bytes& server, const nb::b
                                     random_weights,  !dependent,
                                     !vendor,         0,
                                     option(batches)};
-  return Engine::from(hone_engine_build, model.c_str(), &options);
+  return Engine::from(hone_python_build, model.c_str(), &options, borrows_weights);
+}
+
+nb::str review(const nb::bytes& model, const nb::bytes& device, const nb::bytes& precision,
+               const Texts& inputs, bool borrows_weights) {
+  const auto shapes =
+      listed<const char*>(inputs, [](const nb::bytes& each) { return each.c_str(); });
+  const hone_engine_options options{.size = sizeof options,
+                                    .device = option(device),
+                                    .precision = option(precision),
+                                    .inputs = shapes.data()};
+  const std::unique_ptr<char, void (*)(char*)> lines(
+      result_of<char*>(hone_python_review, model.c_str(), &options, borrows_weights),
+      hone_text_free);
+  return nb::str(lines.get());
+}
+
+nb::list lent_weights(const Engine& engine) {
+  nb::list names;
+  for (size_t block = 0; const char* name = hone_python_lent_weights(engine.get(), block);
+       ++block) {
+    if (*name != '\0') names.append(name);
+  }
+  return names;
+}
+
+void lend(const Engine& engine, const std::vector<uintptr_t>& addresses) {
+  call(hone_python_lend, engine.get(), listed<void*>(addresses, pointer).data(), addresses.size());
 }
 
 nb::tuple describe(const Engine& engine) {
@@ -139,6 +167,7 @@ double latency_us(const Engine& engine, const nb::list& tensors, uintptr_t strea
 }  // namespace
 
 void bind_engines(nb::module_& module) {
+  module.def("review", review);
   nb::class_<Engine>(module, "Engine")
       .def(nb::new_(&build_engine))
       .def("new_context",
@@ -152,6 +181,8 @@ void bind_engines(nb::module_& module) {
            [](const Engine& engine) {
              return result_of<int64_t>(hone_engine_cached_tokens, engine.get());
            })
+      .def("lent_weights", lent_weights)
+      .def("lend", lend)
       .def("run", run)
       .def("output_shape", output_shape)
       .def("latency_us", latency_us);

@@ -5,6 +5,14 @@
 #include "runtime/launcher.h"
 
 namespace hone::engine {
+namespace {
+
+void bind(v1::Executable::Step& step, Buffer buffer, const v1::Executable::Region& region) {
+  while (step.arguments_size() <= static_cast<int>(buffer)) step.add_arguments();
+  *step.mutable_arguments(static_cast<int>(buffer)) = region;
+}
+
+}  // namespace
 
 Assembler::Assembler(const Plan& plan, SharedParts& shared, v1::Executable::Program& program)
     : plan_(plan), shared_(shared), program_(program) {
@@ -76,6 +84,10 @@ void Assembler::add_cache(const Cache& cache) {
 }
 
 void Assembler::add_generic_step(const Step& step) {
+  if (step.is_fence) {
+    fence_ = program_.steps_size();
+    packings_.clear();
+  }
   v1::Executable::Step& added = *program_.add_steps();
   added.set_node(step.node);
   added.set_conversion(step.role == StepRole::kConversion);
@@ -95,17 +107,17 @@ void Assembler::add_layer(const Step& step, const KernelSource& kernels) {
   added.set_node(step.node);
   added.set_layer(shared_.layer(call.layer->workload, kernels));
   const Signature signature = call.layer->workload.signature();
-  const auto bind = [&](Buffer buffer, const Region& region) {
-    while (added.arguments_size() <= static_cast<int>(buffer)) added.add_arguments();
-    *added.mutable_arguments(static_cast<int>(buffer)) = region;
-  };
   for (const auto& [buffer, view] : call.arguments) {
-    bind(buffer, region_of(view, signature.bytes(buffer)));
-  }
-  for (const auto& [buffer, region] : shared_.constants_of(plan_, call, added.layer())) {
-    bind(buffer, region);
+    bind(added, buffer, region_of(view, signature.bytes(buffer)));
   }
   const v1::Recipe& recipe = shared_.description().layers(added.layer()).recipe();
+  if (!plan_.model->borrows_weights) {
+    for (const auto& [buffer, region] : shared_.constants_of(plan_, call, added.layer())) {
+      bind(added, buffer, region);
+    }
+  } else if (recipe.packed_bytes() != 0) {
+    bind(added, Buffer::kPacked, add_packing(added, signature));
+  }
   if (recipe.workspace_bytes() == 0) return;
   // One that must start as zeros serves one step of each program, and always with the same code.
   const int code = shared_.code_of(added.layer());
@@ -113,7 +125,24 @@ void Assembler::add_layer(const Step& step, const KernelSource& kernels) {
       recipe.zeroed_workspace()
           ? fmt::format("zeros {} {} {}", code, recipe.workspace_bytes(), calls_of_code_[code]++)
           : "workspace";
-  bind(Buffer::kWorkspace, shared_.working(name, recipe.workspace_bytes()));
+  bind(added, Buffer::kWorkspace, shared_.working(name, recipe.workspace_bytes()));
+}
+
+Assembler::Region Assembler::add_packing(v1::Executable::Step step, const Signature& signature) {
+  for (const Parameter& each : signature.parameters) {
+    if (each.role != ParameterRole::kConstant) bind(step, each.buffer, {});
+  }
+  const std::string layout = shared_.packed_layout(step.layer());
+  Region packed =
+      shared_.working(fmt::format("repacked {} {}", packings_[layout]++, layout),
+                      shared_.description().layers(step.layer()).recipe().packed_bytes());
+  bind(step, Buffer::kPacked, packed);
+  step.set_packs(true);
+  *program_.add_steps() = std::move(step);
+  for (int i = program_.steps_size() - 1; i > fence_; --i)
+    program_.mutable_steps()->SwapElements(i - 1, i);
+  ++fence_;
+  return packed;
 }
 
 Assembler::Region Assembler::region_of(const View& view, int64_t bytes) {

@@ -20,6 +20,8 @@ class Assembler {
   void add_cache(const Cache& cache);
   void add_generic_step(const Step& step);
   void add_layer(const Step& step, const KernelSource& kernels);
+  /// Before the latest fence. Gives the packed buffer.
+  Region add_packing(v1::Executable::Step step, const Signature& signature);
   Region region_of(const View& view, int64_t bytes);
   void describe(const Port& port, v1::Executable::Port& described);
 
@@ -28,6 +30,8 @@ class Assembler {
   v1::Executable::Program& program_;
   std::map<StorageId, Region> regions_;  ///< Of all but the constants.
   std::map<int, int> calls_of_code_;
+  int fence_ = 0;                        ///< The latest, among the program's steps.
+  std::map<std::string, int> packings_;  ///< Of each layout, since then.
 };
 
 }  // namespace hone::engine

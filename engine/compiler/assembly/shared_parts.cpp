@@ -70,6 +70,12 @@ SharedParts::Region SharedParts::constant(const Plan& plan, StorageId id) {
   const Storage& storage = plan.storages[id];
   const std::string name = fmt::format("constant {}", ids.of(plan, id));
   if (storage.kind > last_constant_) return working(name, storage.bytes());
+  if (storage.kind == StorageKind::kWeights && plan.model->borrows_weights) {
+    const Region region = block(name, storage.bytes(), Block::KIND_LENT);
+    description_.mutable_blocks(region.block())
+        ->set_weights(plan.model->graph.tensor_name(storage.tensor));
+    return region;
+  }
   if (!blocks_.contains(name)) sources_.push_back({&plan, id});
   return block(name, storage.bytes(), Block::KIND_CONSTANT);
 }
@@ -105,14 +111,17 @@ SharedParts::Constants SharedParts::constants_of(const Plan& plan, const LayerCa
   }
   const v1::Recipe& recipe = description_.layers(layer).recipe();
   if (recipe.packed_bytes() == 0) return regions;
-  std::string layout = recipe.packed_layout();
-  if (layout.empty()) {
-    layout = fmt::format("code {} {}", code_of(layer), recipe.vendor().workload());
-    for (const auto& kernel : recipe.pack()) layout += kernel.SerializeAsString();
-  }
-  regions[Buffer::kPacked] = block(fmt::format("packed {} {}", entry->second, layout),
+  regions[Buffer::kPacked] = block(fmt::format("packed {} {}", entry->second, packed_layout(layer)),
                                    recipe.packed_bytes(), Block::KIND_PACKED);
   return regions;
+}
+
+std::string SharedParts::packed_layout(int layer) const {
+  const v1::Recipe& recipe = description_.layers(layer).recipe();
+  if (!recipe.packed_layout().empty()) return recipe.packed_layout();
+  std::string layout = fmt::format("code {} {}", code_of(layer), recipe.vendor().workload());
+  for (const auto& kernel : recipe.pack()) layout += kernel.SerializeAsString();
+  return layout;
 }
 
 }  // namespace hone::engine

@@ -32,6 +32,8 @@ class SharedParts {
   int code_of(int layer) const { return layer - description_.layers(layer).code_distance(); }
   /// With the packed buffer, if the layer has one.
   Constants constants_of(const Plan& plan, const LayerCall& call, int layer);
+  /// The same for layers that pack the same constants into the same bytes.
+  std::string packed_layout(int layer) const;
 
   /// Call once, last.
   Assembly finish() { return {std::move(description_), std::move(sources_)}; }

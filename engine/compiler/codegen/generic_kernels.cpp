@@ -50,7 +50,7 @@ void add_kernel(const Step& step, size_t number, const std::string& text, Recipe
   Kernel kernel{.entry = fmt::format("hone_{}_{}", to_text(step.role), number),
                 .grid = {step.blocks(), 1, 1},
                 .block = {step.assignments.front().schedule.block_threads, 1, 1},
-                .dependent_launch = true};
+                .dependent_launch = !step.is_fence};
   for (size_t slot = 0; slot < kGenericSlots; ++slot) {
     kernel.arguments.emplace_back(static_cast<Buffer>(slot));
   }
@@ -65,17 +65,18 @@ GenericKernels generic_kernels(const std::vector<const Plan*>& plans, const Devi
   for (const Plan* plan : plans) most_elements = std::max(most_elements, plan->most_elements);
   const Recipe empty = shared_part(most_elements, device);
   GenericKernels kernels{.recipes = {empty}};
-  std::map<std::string, size_t> known;
+  std::map<std::pair<std::string, bool>, size_t> known;
   for (const Plan* plan : plans) {
     for (const auto* steps : {&plan->preparation, &plan->steps}) {
       for (const Step& step : *steps) {
         if (step.role == StepRole::kLayer) continue;
-        const auto [text, added] = known.try_emplace(kernel_text(*plan, step), known.size());
+        const auto [text, added] =
+            known.try_emplace({kernel_text(*plan, step), step.is_fence}, known.size());
         kernels.index_of[&step] = text->second;
         if (!added) continue;
         if (kernels.recipes.back().launch.size() == kKernelsInProgram)
           kernels.recipes.push_back(empty);
-        add_kernel(step, text->second, text->first, kernels.recipes.back());
+        add_kernel(step, text->second, text->first.first, kernels.recipes.back());
       }
     }
   }

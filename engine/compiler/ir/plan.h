@@ -76,6 +76,9 @@ struct Step {
   int results = 1;                      ///< How many those are.
   LayerCall call;                       ///< For a layer.
   std::vector<Assignment> assignments;  ///< For the others. None needs another's result.
+  /// It starts only when all earlier work has ended, so later layers may read that work's results
+  /// early.
+  bool is_fence = false;
 
   /// On a GPU.
   int64_t blocks() const;

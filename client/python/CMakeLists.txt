@@ -31,3 +31,7 @@ file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/hone hone
 foreach(file IN LISTS files)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/hone/${file} ${package}/${file} SYMBOLIC)
 endforeach()
+
+# PyTorch finds its backends by entry points, which pip would list.
+file(CREATE_LINK ${checkout}/integrations/pytorch ${package}/torch SYMBOLIC)
+file(COPY ${checkout}/integrations/hone_backend-0.dist-info DESTINATION ${CMAKE_BINARY_DIR}/python)

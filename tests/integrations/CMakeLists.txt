@@ -6,3 +6,4 @@ set(variables HONE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
 set_tests_properties(onnxruntime_provider PROPERTIES TIMEOUT 900 ENVIRONMENT "${variables}"
   SKIP_REGULAR_EXPRESSION "SKIPPED: Hone was built without")
 hone_preload_sanitizer(onnxruntime_provider)
+add_subdirectory(pytorch)

@@ -12,6 +12,7 @@ from .engine import Engine, Port
 from .errors import BadInputError, HoneError, NotFoundError, UnavailableError
 from .jobs import Job, JobStatus, TaskStatus
 from .kernel import Kernel, Layer
+from .tuning import tune
 
 __all__ = [
     "Answer",
@@ -32,6 +33,7 @@ __all__ = [
     "canonical",
     "kernel_workload",
     "onnxruntime",
+    "tune",
     "tune_kernel",
     "version",
 ]

@@ -4,8 +4,8 @@
 
 A time is that of a call and then a synchronize, by the caller's clock. Hone's error against
 PyTorch's fp32 may be twice that of PyTorch's own fp16. Each model has a process with frozen weights
-and one without. All of them tune at once on one server, then all compile for Inductor, and then each
-is timed alone.
+and one without. All of them tune at once on one server, then all compile for Inductor, and then
+each is timed alone.
 """
 
 import argparse
@@ -80,7 +80,9 @@ def tuning_service(programs: Path, database: str) -> Iterator[str]:
 
         def start(name: str, *flags: str) -> Any:
             command = [str(programs / name), *flags, "--log-level", "error"]
-            process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+            process = stack.enter_context(
+                subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+            )
             stack.callback(process.kill)
             return process
 
@@ -107,7 +109,9 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--programs", type=Path, default=default_programs())
     parser.add_argument("--db", default="speed.db")
     parser.add_argument("--only", nargs="+", metavar="MODEL")
-    parser.add_argument("--weights", nargs="+", choices=list(MEAN_TARGETS), default=list(MEAN_TARGETS))
+    parser.add_argument(
+        "--weights", nargs="+", choices=list(MEAN_TARGETS), default=list(MEAN_TARGETS)
+    )
     parser.add_argument("--trials", type=int, default=0, help="for each task")
     parser.add_argument("--skip", nargs="+", choices=["tuning", "inductor"], default=[])
     return parser.parse_args()
@@ -121,11 +125,17 @@ def measure(flags: argparse.Namespace, server: str) -> dict[tuple[str, str], flo
     processes, pipes, start = multiprocessing.get_context("spawn"), {}, time.monotonic()
     for run in [(name, weights) for weights in flags.weights for name in flags.only or MODELS]:
         pipes[run], theirs = processes.Pipe()
-        processes.Process(target=serve, args=(*run, options, "inductor" not in flags.skip, theirs)).start()
+        processes.Process(
+            target=serve, args=(*run, options, "inductor" not in flags.skip, theirs)
+        ).start()
         theirs.close()
     checks = ask_all(pipes)
     for run, (error, own_error, left) in checks.items():
-        print(*run, f"error {error:.2e}, PyTorch's fp16 {own_error:.2e}; left to PyTorch:", *left or ["none"])
+        print(
+            *run,
+            f"error {error:.2e}, PyTorch's fp16 {own_error:.2e}; left to PyTorch:",
+            *left or ["none"],
+        )
     print(f"Hone is ready after {time.monotonic() - start:.0f} s", flush=True)
     ask_all(pipes)
     ratios = dict.fromkeys(pipes, 0.0)
@@ -134,7 +144,12 @@ def measure(flags: argparse.Namespace, server: str) -> dict[tuple[str, str], flo
             error, own_error, left = checks[run]
             if error <= 2 * own_error and not left:
                 ratios[run] = times.get("inductor", 0) / times["hone"]
-            print(*run, *(f"{name} {us:.0f} us" for name, us in times.items()), f"{ratios[run]:.2f}x", flush=True)
+            print(
+                *run,
+                *(f"{name} {us:.0f} us" for name, us in times.items()),
+                f"{ratios[run]:.2f}x",
+                flush=True,
+            )
     return ratios
 
 
@@ -149,7 +164,9 @@ def main() -> int:
     for weights in flags.weights:
         ours = [ratio for run, ratio in ratios.items() if run[1] == weights]
         mean = statistics.geometric_mean(ours) if all(ours) else 0
-        print(f"{weights}: geometric mean {mean:.2f}, target {MEAN_TARGETS[weights]}; least {min(ours):.2f}")
+        print(
+            f"{weights}: mean {mean:.2f}, target {MEAN_TARGETS[weights]}; least {min(ours):.2f}"
+        )
         misses += mean < MEAN_TARGETS[weights] or (weights == "frozen" and min(ours) < 1)
     return int(misses > 0)
 

@@ -1,4 +1,4 @@
-"""The models that torch_backend.py times, with random weights, and how their results are checked."""
+"""The models that torch_backend.py times, with random weights, and checks of their results."""
 
 import re
 from collections.abc import Callable
@@ -56,7 +56,10 @@ def bert(tokens: int, **sizes: int) -> Model:
 
     config = BertConfig(**sizes)
     mask = (torch.arange(tokens) < tokens - 3).long()[None]
-    return BertModel(config), {"input_ids": torch.randint(config.vocab_size, (1, tokens)), "attention_mask": mask}
+    return BertModel(config), {
+        "input_ids": torch.randint(config.vocab_size, (1, tokens)),
+        "attention_mask": mask,
+    }
 
 
 def vit(**sizes: int) -> Model:
@@ -96,15 +99,21 @@ MODELS: dict[str, Callable[[], Model]] = {
     "bert": lambda: bert(128),
     "minilm": lambda: bert(128, **blocks(6, 384, 12, 1536)),
     # Whisper-base, and SmolLM2-135M.
-    "whisper": lambda: whisper_encoder(d_model=512, encoder_layers=6, encoder_attention_heads=8, encoder_ffn_dim=2048),
-    "llama": lambda: llama(128, **blocks(30, 576, 9, 1536), num_key_value_heads=3, vocab_size=49152),
+    "whisper": lambda: whisper_encoder(
+        d_model=512, encoder_layers=6, encoder_attention_heads=8, encoder_ffn_dim=2048
+    ),
+    "llama": lambda: llama(
+        128, **blocks(30, 576, 9, 1536), num_key_value_heads=3, vocab_size=49152
+    ),
 }
 
 
 def error_of(results: Any, expected: Any) -> float:
     """Of the worst output: the norm of its difference, over the norm of the expected one."""
     pairs = zip(tree_leaves(results), tree_leaves(expected), strict=True)
-    return float(torch.stack([(x.float() - y.float()).norm() / y.float().norm() for x, y in pairs]).max())
+    return float(
+        torch.stack([(x.float() - y.float()).norm() / y.float().norm() for x, y in pairs]).max()
+    )
 
 
 def layers_in_pytorch(call: Callable[[], Any]) -> set[str]:
@@ -112,4 +121,6 @@ def layers_in_pytorch(call: Callable[[], Any]) -> set[str]:
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
         call()
     names = {event.name for event in profile.events()}
-    return set(filter(re.compile("aten::.*(conv|mm$|matmul|linear$|attention|encoder)").match, names))
+    return set(
+        filter(re.compile("aten::.*(conv|mm$|matmul|linear$|attention|encoder)").match, names)
+    )

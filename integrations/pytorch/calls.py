@@ -40,21 +40,28 @@ class _Engines:
 
 class PieceCall:
     def __init__(self, piece: Piece, options: Options, replaceable: Container[Any]) -> None:
-        """The `replaceable` weights are arguments of Dynamo's graph, so another module's may come."""
+        """The `replaceable` weights are arguments of Dynamo's graph, so others may come."""
         self._piece, self._options = piece, options
-        self._watched = [i for i, x in enumerate(piece.weights) if options.freezing and x in replaceable]
+        self._watched = [
+            i for i, x in enumerate(piece.weights) if options.freezing and x in replaceable
+        ]
         self._engines: dict[tuple[int, ...], _Engines] = {}
         self._building = threading.Lock()
         self._has_warned = False
 
-    def run(self, sizes: tuple[int, ...], weights: Sequence[Any], inputs: Sequence[Any]) -> Sequence[Any]:
+    def run(
+        self, sizes: tuple[int, ...], weights: Sequence[Any], inputs: Sequence[Any]
+    ) -> Sequence[Any]:
         owner = tuple(map(id, map(weights.__getitem__, self._watched)))
         engines = self._engines.get(owner)
         if engines is not None and (function := engines.by_sizes.get(sizes)) is not None:
             return function(weights, inputs)
         with self._building:
             if owner not in self._engines:
-                watchers = [weakref.ref(weights[i], lambda _: self._engines.pop(owner, None)) for i in self._watched]
+                watchers = [
+                    weakref.ref(weights[i], lambda _: self._engines.pop(owner, None))
+                    for i in self._watched
+                ]
                 self._engines[owner] = _Engines(watchers)
             engines = self._engines[owner]
             if len(engines.by_sizes) == _MOST_KNOWN_SIZES:
@@ -84,7 +91,9 @@ class PieceCall:
         plain = self._piece.for_pytorch(sizes)
         return plain, plain(weights, inputs)
 
-    def _engine_for(self, engines: _Engines, ranges: Ranges, weights: Sequence[Any]) -> Lender | str:
+    def _engine_for(
+        self, engines: _Engines, ranges: Ranges, weights: Sequence[Any]
+    ) -> Lender | str:
         key = tuple(ranges.values())
         if key not in engines.by_ranges:
             if len(engines.by_ranges) == _MOST_ENGINES:

@@ -76,7 +76,9 @@ def _tune_missing(layers: list[list[str]], device: str, options: Options) -> Non
     if layers:
         listing = "".join(f"{workload} @ {node}\n" for node, workload in layers).encode()
         limits = {"trials": options.trials, "time_s": options.time_s}
-        hone.tune(listing, device=device, server=options.server, database=options.database, **limits)
+        hone.tune(
+            listing, device=device, server=options.server, database=options.database, **limits
+        )
 
 
 def build_engine(piece: Piece, ranges: Ranges, weights: Sequence[Any], options: Options) -> Any:

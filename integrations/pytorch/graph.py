@@ -1,4 +1,4 @@
-"""A graph in the engine's operators, which are ONNX's, and its bytes. It needs no `onnx` package."""
+"""A graph in the engine's operators, which are ONNX's, and its bytes."""
 
 import struct
 from collections.abc import Sequence
@@ -97,7 +97,9 @@ class Graph:
         self._constants[name] = _field(1, *shape) + _field(2, TYPES[dtype]) + place
 
     def add_input(self, name: str, dtype: Any, shape: Sequence[Size]) -> None:
-        extents = (_field(1, each) if isinstance(each, int) else _field(2, str(each)) for each in shape)
+        extents = (
+            _field(1, each) if isinstance(each, int) else _field(2, str(each)) for each in shape
+        )
         self._inputs[name] = _field(1, _field(1, TYPES[dtype]) + _field(2, _field(1, *extents)))
 
     def add_output(self, name: str, x: str) -> None:
@@ -114,12 +116,18 @@ class Graph:
     def to_bytes(self) -> bytes:
         used = self.used()
         nodes = (
-            _field(1, *x.inputs) + _field(2, name) + _field(3, name) + _field(4, x.op) + x.attributes
+            _field(1, *x.inputs)
+            + _field(2, name)
+            + _field(3, name)
+            + _field(4, x.op)
+            + x.attributes
             for name, x in self._nodes.items()
             if name in used
         )
         constants = (x + _field(8, name) for name, x in self._constants.items() if name in used)
-        inputs = (_field(1, name) + _field(2, x) for name, x in self._inputs.items() if name in used)
+        inputs = (
+            _field(1, name) + _field(2, x) for name, x in self._inputs.items() if name in used
+        )
         outputs = (_field(1, name) for name in self._outputs)
         graph = _field(1, *nodes) + _field(5, *constants) + _field(11, *inputs)
         return _field(1, 11) + _field(7, graph + _field(12, *outputs)) + _field(8, _field(2, OPSET))

@@ -35,10 +35,14 @@ class Piece:
     def for_pytorch(self, sizes: Sizes) -> Any:
         """A function of the weights and the inputs."""
         graph = Graph()
-        known = {node: graph.placeholder(node.name) for node in (*self.literals, *self.weights, *self.inputs)}
+        known = {
+            node: graph.placeholder(node.name)
+            for node in (*self.literals, *self.weights, *self.inputs)
+        }
         for node in self.nodes:
             known[node] = graph.node_copy(
-                node, lambda each: known[each] if each in known else size_of(each.meta["val"], sizes)
+                node,
+                lambda each: known[each] if each in known else size_of(each.meta["val"], sizes),
             )
         graph.output([known[node] for node in self.outputs])
         forward = GraphModule({}, graph).forward

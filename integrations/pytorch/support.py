@@ -39,18 +39,25 @@ class Support:
         held = [node for node in module.graph.find_nodes(op="get_attr") if tensors_of(node)]
         tensors = {node: operator.attrgetter(node.target)(module) for node in held}
         self.literals = {
-            node: x for node, x in tensors.items() if _is_plain(x) and x.nbytes <= _MOST_LITERAL_BYTES
+            node: x
+            for node, x in tensors.items()
+            if _is_plain(x) and x.nbytes <= _MOST_LITERAL_BYTES
         }
         self.weights = {
             node
             for node in (*weights, *held)
-            if tensors_of(node) and _is_plain(node.meta["val"]) and not symbols_of(node) and not has_gaps(node)
+            if tensors_of(node)
+            and _is_plain(node.meta["val"])
+            and not symbols_of(node)
+            and not has_gaps(node)
         }
         self.taken: set[Node] = set()
         self.reasons: dict[Node, str] = {}
         """For the operators that are left. Arithmetic on sizes needs none."""
         self._from_literals = set(self.literals)  # These can be computed on any device.
-        self._traced_sizes = {size: node.meta["val"].node.hint for size, node in self.symbols.items()}
+        self._traced_sizes = {
+            size: node.meta["val"].node.hint for size, node in self.symbols.items()
+        }
         for node in nodes:
             if node.op == "call_function" and not isinstance(node.meta.get("val"), SYMBOLIC):
                 self._judge(node)
@@ -82,7 +89,8 @@ class Support:
             require(symbols_of(each) <= self.symbols.keys(), "the data decides one of its sizes")
             # An attention's later results are of other types and devices, and are not read.
             for tensor in tensors_of(each)[:1]:
-                require(_is_plain(tensor), f"Hone has no {tensor.layout} tensors of {tensor.dtype}")
+                require(tensor.dtype in TYPES, f"Hone has no {tensor.dtype}")
+                require(_is_plain(tensor), "a tensor is sparse, or a negated view")
                 is_near = is_literal or each in self._from_literals or tensor.device == self.device
                 require(is_near, f"a tensor is on {tensor.device}, and the engine on {self.device}")
         translate_node(Writer(), node, defaultdict(str), self._traced_sizes)

@@ -76,7 +76,9 @@ class Writer(Graph):
         if all(isinstance(each, int) for each in sizes):
             return self.constant(torch.tensor(sizes, dtype=torch.int64, device="cpu"))
         parts = (
-            self.sizes([each]) if isinstance(each, int) else self.add("Unsqueeze", self._size(each), self.sizes([0]))
+            self.sizes([each])
+            if isinstance(each, int)
+            else self.add("Unsqueeze", self._size(each), self.sizes([0]))
             for each in sizes
         )
         return self.add("Concat", *parts, axis=0)

@@ -27,7 +27,9 @@ def _tunectl() -> str:
     folders = [str(parent / "bin") for parent in parents[:5:2]]
     found = shutil.which("tunectl", path=os.pathsep.join([*folders, *os.get_exec_path()]))
     if found is None:
-        raise UnavailableError("tuning needs tunectl, which is neither beside the package nor on the PATH")
+        raise UnavailableError(
+            "tuning needs tunectl, which is neither beside the package nor on the PATH"
+        )
     return found
 
 
@@ -88,14 +90,20 @@ def tune(
     values = {
         **{"device": device, "precision": precision, "layout": layout},
         **{"batch": ",".join(batch_texts(batch)), "trials": trials},
-        **{"time": time_s and f"{time_s * 1000:.0f}ms", "server": server, "db": database and os.fspath(database)},
+        **{
+            "time": time_s and f"{time_s * 1000:.0f}ms",
+            "server": server,
+            "db": database and os.fspath(database),
+        },
     }
     flags = [f"--{name}={value}" for name, value in values.items() if value]
     flags += [f"--input={text}" for text in input_texts(inputs)]
     flags += [f"--precision-for={glob}={each}" for glob, each in (precision_for or {}).items()]
     flags += ["--retune"] * bool(retune) + ["--no-vendor"] * (not vendor)
     with _as_file(model) as path:
-        code, results, said = _run([_tunectl(), "submit", os.path.abspath(path), "--json", *flags], progress)
+        code, results, said = _run(
+            [_tunectl(), "submit", os.path.abspath(path), "--json", *flags], progress
+        )
     if code != 0:
         raise error_of(code, said.rpartition(_PREFIX)[2].strip() or f"tunectl ended with {code}")
     job = json.loads(results)

@@ -66,7 +66,9 @@ def hard_sigmoid(w: Writer, x: Operand) -> str:
 
 @rule("clamp", "clamp_min")
 def clamp(w: Writer, x: Operand, least: Any = None, most: Any = None) -> str:
-    return w.add("Clip", w.typed(x), *("" if each is None else w.typed(each) for each in (least, most)))
+    return w.add(
+        "Clip", w.typed(x), *("" if each is None else w.typed(each) for each in (least, most))
+    )
 
 
 @rule("clamp_max")

@@ -9,7 +9,13 @@ import torch
 from ..writer import Operand, Writer, require
 from .table import rule
 
-_COMPARISONS = {"eq": "Equal", "lt": "Less", "le": "LessOrEqual", "gt": "Greater", "ge": "GreaterOrEqual"}
+_COMPARISONS = {
+    "eq": "Equal",
+    "lt": "Less",
+    "le": "LessOrEqual",
+    "gt": "Greater",
+    "ge": "GreaterOrEqual",
+}
 
 
 def _holds(dtype: Any, number: Any) -> bool:
@@ -27,7 +33,10 @@ def _working_type(w: Writer, *operands: Any) -> Any:
     dtype = w.result.dtype
     require(dtype != torch.bool, "it does arithmetic on bool")
     fits = all(
-        _holds(dtype, x) and (isinstance(x, int | float) or (isinstance(x, Operand) and (x.rank or x.dtype == dtype)))
+        _holds(dtype, x)
+        and (
+            isinstance(x, int | float) or (isinstance(x, Operand) and (x.rank or x.dtype == dtype))
+        )
         for x in operands
     )
     return torch.float32 if dtype.is_floating_point and not fits else dtype
@@ -63,7 +72,9 @@ for _name, _op in _COMPARISONS.items():
     rule(f"{_name}.Tensor", f"{_name}.Scalar")(partial(_compared, _op))
 for _op in ("And", "Or", "Xor", "Not"):
     rule(f"logical_{_op.lower()}")(partial(_logical, _op))
-    rule(*(f"bitwise_{_op.lower()}{end}" for end in ("", ".Tensor", ".Scalar")))(partial(_bitwise, _op))
+    rule(*(f"bitwise_{_op.lower()}{end}" for end in ("", ".Tensor", ".Scalar")))(
+        partial(_bitwise, _op)
+    )
 rule("maximum")(partial(_binary, "Max"))
 rule("minimum")(partial(_binary, "Min"))
 

@@ -18,8 +18,16 @@ def _for_each_axis(x: Operand, values: Pair) -> list[int]:
 
 @rule("convolution")
 def convolution(
-    w: Writer, x: Operand, weights: Operand, bias: Operand | None, stride: Pair, padding: Pair,
-    dilation: Pair, transposed: bool, output_padding: Pair, groups: int,
+    w: Writer,
+    x: Operand,
+    weights: Operand,
+    bias: Operand | None,
+    stride: Pair,
+    padding: Pair,
+    dilation: Pair,
+    transposed: bool,
+    output_padding: Pair,
+    groups: int,
 ) -> str:
     require(x.dtype.is_floating_point, "it is of integers")
     fixed(groups)
@@ -34,22 +42,38 @@ def convolution(
     return w.add("ConvTranspose" if transposed else "Conv", *operands, **attributes, group=groups)
 
 
-def _pool(op: str, w: Writer, x: Operand, size: Pair, stride: Pair, padding: Pair, **more: Any) -> str:
+def _pool(
+    op: str, w: Writer, x: Operand, size: Pair, stride: Pair, padding: Pair, **more: Any
+) -> str:
     require(x.rank == 4 and x.dtype.is_floating_point, "its input is no batch of float images")
     size, stride, padding = (_for_each_axis(x, each) for each in (size, stride or size, padding))
     return w.add(op, x.name, kernel_shape=size, strides=stride, pads=2 * padding, **more)
 
 
 @rule("max_pool2d_with_indices")
-def max_pool(w: Writer, x: Operand, size: Pair, stride: Pair = (), padding: Pair = 0, dilation: Pair = 1, ceil_mode: bool = False) -> str:
+def max_pool(
+    w: Writer,
+    x: Operand,
+    size: Pair,
+    stride: Pair = (),
+    padding: Pair = 0,
+    dilation: Pair = 1,
+    ceil_mode: bool = False,
+) -> str:
     dilations = _for_each_axis(x, dilation)
     return _pool("MaxPool", w, x, size, stride, padding, dilations=dilations, ceil_mode=ceil_mode)
 
 
 @rule("avg_pool2d")
 def average_pool(
-    w: Writer, x: Operand, size: Pair, stride: Pair = (), padding: Pair = 0, ceil_mode: bool = False,
-    counts_padding: bool = True, divisor: int | None = None,
+    w: Writer,
+    x: Operand,
+    size: Pair,
+    stride: Pair = (),
+    padding: Pair = 0,
+    ceil_mode: bool = False,
+    counts_padding: bool = True,
+    divisor: int | None = None,
 ) -> str:
     require(divisor is None, "it has a divisor of its own")
     more = {"ceil_mode": ceil_mode, "count_include_pad": counts_padding}
@@ -67,6 +91,8 @@ def adaptive_pool(w: Writer, x: Operand, size: Sequence[Size]) -> str:
 @rule("hone::resize")
 def resize(w: Writer, x: Operand, size: Sequence[Size], mode: str, align_corners: bool) -> str:
     mode = mode.removeprefix("bi").removeprefix("tri")
-    origin = "asymmetric" if mode == "nearest" else "align_corners" if align_corners else "half_pixel"
+    origin = (
+        "asymmetric" if mode == "nearest" else "align_corners" if align_corners else "half_pixel"
+    )
     attributes = {"mode": mode, "coordinate_transformation_mode": origin, "nearest_mode": "floor"}
     return w.add("Resize", x.name, "", "", w.sizes(w.result.shape), **attributes)

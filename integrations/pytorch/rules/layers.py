@@ -25,7 +25,9 @@ def linear(w: Writer, x: Operand, weights: Operand, bias: Operand) -> str:
 
 
 @rule("addmm")
-def biased_product(w: Writer, bias: Operand, a: Operand, b: Operand, beta: Any = 1, alpha: Any = 1) -> str:
+def biased_product(
+    w: Writer, bias: Operand, a: Operand, b: Operand, beta: Any = 1, alpha: Any = 1
+) -> str:
     result = product(w, a, b)
     if alpha != 1:
         result = w.add("Mul", result, w.typed(alpha))
@@ -42,7 +44,9 @@ def _affine(w: Writer, shape: Sequence[Size], dtype: Any, *given: Parameter) -> 
     ]
 
 
-def _norm(op: str, w: Writer, x: Operand, shape: Sequence[Size], *given: Parameter, **attributes: Any) -> str:
+def _norm(
+    op: str, w: Writer, x: Operand, shape: Sequence[Size], *given: Parameter, **attributes: Any
+) -> str:
     fixed(attributes["epsilon"])
     is_mixed = any(each is not None and each.dtype != x.dtype for each in given)
     dtype = torch.float32 if is_mixed else x.dtype
@@ -52,8 +56,14 @@ def _norm(op: str, w: Writer, x: Operand, shape: Sequence[Size], *given: Paramet
 
 @rule("_native_batch_norm_legit_no_training")
 def batch_norm(
-    w: Writer, x: Operand, scale: Parameter, bias: Parameter, mean: Operand, variance: Operand,
-    momentum: float, epsilon: float,
+    w: Writer,
+    x: Operand,
+    scale: Parameter,
+    bias: Parameter,
+    mean: Operand,
+    variance: Operand,
+    momentum: float,
+    epsilon: float,
 ) -> str:
     fixed(epsilon)
     operands = *_affine(w, mean.shape, mean.dtype, scale, bias), mean.name, variance.name
@@ -62,7 +72,13 @@ def batch_norm(
 
 @rule("_native_batch_norm_legit.no_stats")
 def norm_by_own_statistics(
-    w: Writer, x: Operand, scale: Parameter, bias: Parameter, training: bool, momentum: float, epsilon: float
+    w: Writer,
+    x: Operand,
+    scale: Parameter,
+    bias: Parameter,
+    training: bool,
+    momentum: float,
+    epsilon: float,
 ) -> str:
     """An instance norm comes as this, of one sample."""
     require(x.shape[0] == 1 and x.rank > 2, "it takes statistics over the batch")
@@ -70,12 +86,18 @@ def norm_by_own_statistics(
 
 
 @rule("native_layer_norm")
-def layer_norm(w: Writer, x: Operand, shape: Sequence[Size], scale: Parameter, bias: Parameter, epsilon: float) -> str:
-    return _norm("LayerNormalization", w, x, shape, scale, bias, axis=-len(shape), epsilon=float(epsilon))
+def layer_norm(
+    w: Writer, x: Operand, shape: Sequence[Size], scale: Parameter, bias: Parameter, epsilon: float
+) -> str:
+    return _norm(
+        "LayerNormalization", w, x, shape, scale, bias, axis=-len(shape), epsilon=float(epsilon)
+    )
 
 
 @rule("_fused_rms_norm")
-def rms_norm(w: Writer, x: Operand, shape: Sequence[Size], scale: Parameter, epsilon: float | None) -> str:
+def rms_norm(
+    w: Writer, x: Operand, shape: Sequence[Size], scale: Parameter, epsilon: float | None
+) -> str:
     epsilon = torch.finfo(torch.float32).eps if epsilon is None else float(epsilon)
     return _norm("RMSNormalization", w, x, shape, scale, axis=-len(shape), epsilon=epsilon)
 
@@ -84,13 +106,28 @@ def rms_norm(w: Writer, x: Operand, shape: Sequence[Size], scale: Parameter, eps
 def group_norm(w: Writer, x: Operand, scale: Parameter, bias: Parameter, *numbers: Any) -> str:
     groups, epsilon = numbers[-2:]
     fixed(groups)
-    return _norm("GroupNormalization", w, x, x.shape[1:2], scale, bias, num_groups=groups, epsilon=float(epsilon))
+    return _norm(
+        "GroupNormalization",
+        w,
+        x,
+        x.shape[1:2],
+        scale,
+        bias,
+        num_groups=groups,
+        epsilon=float(epsilon),
+    )
 
 
 @rule("_scaled_dot_product_flash_attention_for_cpu")
 def attention(
-    w: Writer, q: Operand, k: Operand, v: Operand, dropout: float = 0, is_causal: bool = False,
-    attn_mask: Operand | None = None, scale: float | None = None,
+    w: Writer,
+    q: Operand,
+    k: Operand,
+    v: Operand,
+    dropout: float = 0,
+    is_causal: bool = False,
+    attn_mask: Operand | None = None,
+    scale: float | None = None,
 ) -> str:
     require(dropout == 0, "it has dropout")
     attributes: dict[str, Any] = {"is_causal": is_causal}
@@ -107,8 +144,14 @@ def attention(
 
 @rule("_scaled_dot_product_flash_attention")
 def flash_attention(
-    w: Writer, q: Operand, k: Operand, v: Operand, dropout: float = 0, is_causal: bool = False,
-    gives_debug_mask: bool = False, scale: float | None = None,
+    w: Writer,
+    q: Operand,
+    k: Operand,
+    v: Operand,
+    dropout: float = 0,
+    is_causal: bool = False,
+    gives_debug_mask: bool = False,
+    scale: float | None = None,
 ) -> str:
     require(not is_causal or q.shape[2] == k.shape[2], "its causal mask ends at the last key")
     return attention(w, q, k, v, dropout, is_causal, None, scale)
@@ -116,7 +159,15 @@ def flash_attention(
 
 @rule("_scaled_dot_product_efficient_attention", "_scaled_dot_product_cudnn_attention")
 def biased_attention(
-    w: Writer, q: Operand, k: Operand, v: Operand, bias: Operand | None, gives_sums: bool,
-    dropout: float = 0, is_causal: bool = False, gives_debug_mask: bool = False, scale: float | None = None,
+    w: Writer,
+    q: Operand,
+    k: Operand,
+    v: Operand,
+    bias: Operand | None,
+    gives_sums: bool,
+    dropout: float = 0,
+    is_causal: bool = False,
+    gives_debug_mask: bool = False,
+    scale: float | None = None,
 ) -> str:
     return attention(w, q, k, v, dropout, is_causal, bias, scale)

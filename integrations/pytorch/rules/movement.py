@@ -21,7 +21,9 @@ def restride(w: Writer, x: Operand, *_: Any) -> str:
     """Pooling does this, to the strides of axes that have one position."""
 
     def layout(of: Operand) -> list[Size]:
-        strides = [step for step, size in zip(of.traced.stride(), of.shape, strict=True) if size != 1]
+        strides = [
+            step for step, size in zip(of.traced.stride(), of.shape, strict=True) if size != 1
+        ]
         return [*of.shape, *(size_of(each, {}) for each in (of.traced.storage_offset(), *strides))]
 
     require(layout(x) == layout(w.result), "it reads memory by its own strides")
@@ -53,7 +55,9 @@ def repeat(w: Writer, x: Operand, counts: Sequence[Size]) -> str:
 
 
 @rule("slice.Tensor")
-def part(w: Writer, x: Operand, axis: int = 0, start: Size = None, end: Size = None, step: Size = 1) -> str:
+def part(
+    w: Writer, x: Operand, axis: int = 0, start: Size = None, end: Size = None, step: Size = 1
+) -> str:
     if x.shape == w.result.shape:
         return x.name
     return w.sliced(x.name, axis, start or 0, _END if end is None else end, step)
@@ -99,7 +103,13 @@ def join(w: Writer, parts: Sequence[Operand], axis: int = 0) -> str:
 
 @rule("slice_scatter")
 def replace_part(
-    w: Writer, x: Operand, new: Operand, axis: int = 0, start: Size = None, end: Size = None, step: Size = 1
+    w: Writer,
+    x: Operand,
+    new: Operand,
+    axis: int = 0,
+    start: Size = None,
+    end: Size = None,
+    step: Size = 1,
 ) -> str:
     require(step == 1 and 0 not in new.shape, "it writes no one run of positions")
     if x.shape == new.shape:

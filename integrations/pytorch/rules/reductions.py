@@ -19,12 +19,16 @@ def _listed(x: Operand, axes: Axes) -> list[int]:
     return [axes] if isinstance(axes, int) else list(axes or range(x.rank))
 
 
-def _reduce(op: str, w: Writer, x: Operand, axes: Axes = None, keepdim: bool = False, dtype: Any = None) -> str:
+def _reduce(
+    op: str, w: Writer, x: Operand, axes: Axes = None, keepdim: bool = False, dtype: Any = None
+) -> str:
     require(w.result.dtype != torch.bool, "it is of bool")
     return w.add(op, w.typed(x), w.sizes(_listed(x, axes)), keepdims=int(keepdim))
 
 
-def _position(op: str, w: Writer, x: Operand, axis: int | None = None, keepdim: bool = False) -> str:
+def _position(
+    op: str, w: Writer, x: Operand, axis: int | None = None, keepdim: bool = False
+) -> str:
     require(axis is not None and _listed(x, axis), "it has no axis")
     return w.add(f"Arg{op}", x.name, axis=axis, keepdims=int(keepdim))
 
@@ -50,13 +54,22 @@ def any_true(w: Writer, x: Operand, axes: Axes = None, keepdim: bool = False) ->
 
 
 @rule("linalg_vector_norm")
-def length(w: Writer, x: Operand, order: float = 2, axes: Axes = None, keepdim: bool = False, dtype: Any = None) -> str:
+def length(
+    w: Writer,
+    x: Operand,
+    order: float = 2,
+    axes: Axes = None,
+    keepdim: bool = False,
+    dtype: Any = None,
+) -> str:
     require(order in (1, 2), "its order is neither 1 nor 2")
     return _reduce(f"ReduceL{int(order)}", w, x, axes, keepdim)
 
 
 @rule("var.correction")
-def variance(w: Writer, x: Operand, axes: Axes = None, correction: Any = None, keepdim: bool = False) -> str:
+def variance(
+    w: Writer, x: Operand, axes: Axes = None, correction: Any = None, keepdim: bool = False
+) -> str:
     listed, wide = _listed(x, axes), w.typed(x, torch.float32)
     count = math.prod(x.shape[axis] for axis in listed)
     fixed(count)

@@ -47,7 +47,9 @@ class Calls(BackendCase):
         self.assertEqual(self.said, [])
 
     def test_autocast_gives_its_types_and_sees_new_weights(self):
-        model = nn.Sequential(nn.Conv2d(4, 8, 3), nn.BatchNorm2d(8), nn.Linear(4, 8), nn.LayerNorm(8))
+        model = nn.Sequential(
+            nn.Conv2d(4, 8, 3), nn.BatchNorm2d(8), nn.Linear(4, 8), nn.LayerNorm(8)
+        )
         compiled, x = self.compile(model.to(DEVICE).eval()), random(2, 4, 6, 6)
         for _ in range(2):
             with torch.autocast(DEVICE, torch.bfloat16):
@@ -90,7 +92,11 @@ class Calls(BackendCase):
         self.assert_taken(compiled, table, torch.tensor([0, 4]))
 
     def test_wrong_options_are_refused_by_name(self):
-        cases = {"tuning": True}, {"precision": "fp8"}, {"database": self.database.with_name("absent")}
+        cases = (
+            {"tuning": True},
+            {"precision": "fp8"},
+            {"database": self.database.with_name("absent")},
+        )
         for options, message in zip(cases, ("no option tuning", "fp8", "absent"), strict=True):
             with self.assertRaisesRegex(Exception, message):
                 self.compile(self.linear, **options)(random(3, 8))
@@ -103,7 +109,9 @@ class Calls(BackendCase):
                 compiled = self.compile(self.linear, tune=True, trials=1, freezing=freezing)
                 self.assert_taken(compiled, self.linear, x)
         self.assertEqual(tune.call_count, 1)
-        self.assertTrue(hone.Client(database=self.database).query("dense m=3 n=8 k=8 epilogue=bias"))
+        self.assertTrue(
+            hone.Client(database=self.database).query("dense m=3 n=8 k=8 epilogue=bias")
+        )
 
 
 class SymbolicSizes(BackendCase):
@@ -111,7 +119,9 @@ class SymbolicSizes(BackendCase):
         super().setUp()
         from hone.torch import calls
 
-        self.build = self.enterContext(mock.patch.object(calls, "build_engine", wraps=calls.build_engine))
+        self.build = self.enterContext(
+            mock.patch.object(calls, "build_engine", wraps=calls.build_engine)
+        )
 
     def test_one_engine_serves_a_range_of_batches_and_lengths(self):
         with torch.device(DEVICE):

@@ -57,9 +57,15 @@ def resnet():
 
 def mobilenet():
     hard = {"activation": nn.Hardswish}
-    inner = layer(8, 24, **hard), layer(24, 24, 5, groups=24, **hard), Excitation(24, nn.Hardsigmoid)
+    inner = (
+        layer(8, 24, **hard),
+        layer(24, 24, 5, groups=24, **hard),
+        Excitation(24, nn.Hardsigmoid),
+    )
     block = Residual(*inner, layer(24, 8, activation=nn.Identity), activation=nn.Identity)
-    return nn.Sequential(layer(3, 8, 3, 2, **hard), layer(8, 8, 3, 2, groups=8), block, classifier(8))
+    return nn.Sequential(
+        layer(3, 8, 3, 2, **hard), layer(8, 8, 3, 2, groups=8), block, classifier(8)
+    )
 
 
 def regnet():

@@ -5,7 +5,7 @@ import math
 import torch
 from support import DEVICE, BackendCase, integers, random
 from torch import nn
-from torch.nn import functional as F  # noqa: N812
+from torch.nn import functional as F
 
 aten = torch.ops.aten
 
@@ -51,12 +51,18 @@ class Operators(BackendCase):
             changed[:, 1:3] = x[:1, :2]
             changed[1] *= 2
             results = (
-                *(x.permute(2, 0, -2).reshape(6, -1), x[1, ::2, -4:-1], x[..., -1], x[None].squeeze()),
+                *(
+                    x.permute(2, 0, -2).reshape(6, -1),
+                    x[1, ::2, -4:-1],
+                    x[..., -1],
+                    x[None].squeeze(),
+                ),
                 *(*x.split([1, 3], 1), *x.chunk(4, -1), *x.unbind(), x.flip(0, 2), x.roll(2, 2)),
                 *(x[:, :1].expand(3, 2, 4, 6), x.repeat(2, 1, 1, 2), torch.stack([x, -x], 1)),
                 *(torch.cat([x, x.new_ones(2, 1, 6)], 1), x.tril(-1), x.triu(2), changed),
                 *(F.pad(x, (1, -2, 0, 3), value=7), F.pad(x, (2, 1), "reflect")),
-                F.pixel_shuffle(x[None].transpose(1, 2), 2) * torch.arange(1, 7, 0.5, device=x.device),
+                F.pixel_shuffle(x[None].transpose(1, 2), 2)
+                * torch.arange(1, 7, 0.5, device=x.device),
                 x[0, 0, :2] * torch.tensor([2, 3], device=x.device),
             )
             return [each + 1 for each in results]
@@ -88,7 +94,10 @@ class Operators(BackendCase):
         def apply(x):
             return (
                 *(F.max_pool2d(x, 3, 2, 1, ceil_mode=True), F.max_pool2d(x, 2, dilation=2)),
-                *(F.avg_pool2d(x, 3, 2, 1, True), F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)),
+                *(
+                    F.avg_pool2d(x, 3, 2, 1, True),
+                    F.avg_pool2d(x, 3, 1, 1, count_include_pad=False),
+                ),
                 *(F.adaptive_avg_pool2d(x, (2, 3)), F.adaptive_avg_pool2d(x, 1)),
                 *(F.interpolate(x, scale_factor=3), F.interpolate(x, (7, 4))),
                 F.interpolate(x, (13, 1), mode="bilinear"),
@@ -131,7 +140,11 @@ class Operators(BackendCase):
             )
 
         q, bias = random(1, 2, 8, 8).half(), random(1, 2, 8, 8).half()
-        options = {"is_causal": True, "scale": 0.2}, {"attn_mask": bias}, {"attn_mask": bias, "scale": 0.2}
+        options = (
+            {"is_causal": True, "scale": 0.2},
+            {"attn_mask": bias},
+            {"attn_mask": bias, "scale": 0.2},
+        )
         expected = [F.scaled_dot_product_attention(q, q, q, **each) for each in options]
         self.assert_same(self.compile(apply)(q, bias), expected, 5e-3)
         self.assertEqual(self.said, [])
@@ -140,7 +153,9 @@ class Operators(BackendCase):
         options = {"batch_first": True, "device": DEVICE}
         attention = nn.MultiheadAttention(16, 2, **options).eval()
         layers = [
-            nn.TransformerEncoderLayer(16, 2, 16, norm_first=first, activation=name, **options).eval()
+            nn.TransformerEncoderLayer(
+                16, 2, 16, norm_first=first, activation=name, **options
+            ).eval()
             for first, name in ((False, "relu"), (True, "gelu"))
         ]
 

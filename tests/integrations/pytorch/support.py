@@ -48,14 +48,20 @@ class BackendCase(unittest.TestCase):
 
     def compile(self, function, dynamic=False, **options):
         options = {"database": self.database, **options}
-        return torch.compile(function, backend="hone", fullgraph=True, dynamic=dynamic, options=options)
+        return torch.compile(
+            function, backend="hone", fullgraph=True, dynamic=dynamic, options=options
+        )
 
     def assert_same(self, results, expected, tolerance=1e-4):
-        torch.testing.assert_close(results, expected, rtol=tolerance, atol=tolerance, equal_nan=True)
+        torch.testing.assert_close(
+            results, expected, rtol=tolerance, atol=tolerance, equal_nan=True
+        )
 
     def assert_taken(self, compiled, function, *arguments, tolerance=1e-4, **keywords):
         """It gives what eager PyTorch does, and nothing was left to that."""
-        self.assert_same(compiled(*arguments, **keywords), function(*arguments, **keywords), tolerance)
+        self.assert_same(
+            compiled(*arguments, **keywords), function(*arguments, **keywords), tolerance
+        )
         self.assertEqual(self.said, [])
         self.assertEqual(layers_in_pytorch(lambda: compiled(*arguments, **keywords)), set())
 

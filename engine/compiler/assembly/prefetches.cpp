@@ -40,14 +40,15 @@ SavedRegion argument_of(const SavedStep& step, Buffer buffer) {
   return step.has_layer() && index < step.arguments_size() ? step.arguments(index) : SavedRegion();
 }
 
-/// The weights that its kernel reads, if they are the executable's own. Otherwise it is empty.
+/// The weights that its kernel reads, if they are the executable's own or lent. Otherwise it is
+/// empty.
 SavedRegion weights_of(const v1::Executable& description, const SavedStep& step) {
   const SavedRegion given = argument_of(step, Linear::kWeights),
                     packed = argument_of(step, Buffer::kPacked);
-  if (given.bytes() == 0) return {};
+  if (given.bytes() == 0 || step.packs()) return {};
   if (packed.bytes() >= given.bytes()) return packed;
   const bool is_own =
-      description.blocks(given.block()).kind() == v1::Executable::Block::KIND_CONSTANT;
+      description.blocks(given.block()).kind() != v1::Executable::Block::KIND_WORKING;
   return is_own ? given : SavedRegion();
 }
 

@@ -3,19 +3,21 @@
   torch_backend.py --programs bin --db speed.db [--only bert vit] [--trials 8]
 
 A time is that of a call and then a synchronize, by the caller's clock. Hone's error against
-PyTorch's fp32 may be twice that of PyTorch's own fp16. Each model has a process with frozen weights
-and one without. All of them tune at once on one server, then all compile for Inductor, and then
-each is timed alone.
+PyTorch's fp32 may be twice that of PyTorch's own fp16. Each model, kind of weights and backend
+has a process. All compile at once, and Hone's tune on one server. They are then timed one by one,
+in rounds that take turns.
 """
 
 import argparse
+import math
 import multiprocessing
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import product
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -24,29 +26,18 @@ from engine_cases import has_gpu
 from programs import default_programs
 
 MEAN_TARGETS = {"frozen": 1.5, "live": 1.2}
+NAMES = ["resnet50", "mobilenetv3", "regnety", "deeplabv3", "unet"]
+NAMES += ["vit", "bert", "minilm", "whisper", "llama"]
+BACKENDS = ["hone", "inductor"]
+PRELOADED = ["torch._inductor.compile_fx", "torchvision", "transformers.modeling_utils"]
 
 
-def call_us(functions: dict[str, Callable[[], Any]]) -> dict[str, float]:
-    """Medians, of calls in rounds that take turns."""
-    import torch
-
-    samples: dict[str, list[float]] = {name: [] for name in functions}
-    for name, function in 5 * list(functions.items()):
-        for _ in range(60):
-            start = time.perf_counter()
-            function()
-            torch.cuda.synchronize()
-            samples[name].append(1e6 * (time.perf_counter() - start))
-    return {name: statistics.median(each) for name, each in samples.items()}
-
-
-def serve(name: str, weights: str, options: dict[str, Any], peer: bool, pipe: Connection) -> None:
-    """Three phases, each of which waits for a message and ends with one."""
+def serve(name: str, weights: str, backend: str, options: dict[str, Any], pipe: Connection) -> None:
+    """Sends whether its results can be trusted, and then a round of times for each message."""
     import torch
     from torch._inductor import config
     from torch_models import MODELS, error_of, layers_in_pytorch
 
-    pipe.recv()
     config.freezing, config.compile_threads = weights == "frozen", 1
     torch.backends.cudnn.allow_tf32 = False
     torch.manual_seed(0)
@@ -55,23 +46,29 @@ def serve(name: str, weights: str, options: dict[str, Any], peer: bool, pipe: Co
         module, inputs = MODELS[name]()
     expected = module.eval()(**inputs)
     inputs = {key: x.half() if x.is_floating_point() else x for key, x in inputs.items()}
-    own_error = error_of(module.half()(**inputs), expected)
-    ours = torch.compile(module, backend="hone", options=options, fullgraph=True)
-    error = error_of(ours(**inputs), expected)
-    pipe.send((error, own_error, layers_in_pytorch(lambda: ours(**inputs))))
-
-    pipe.recv()
-    functions = {"hone": lambda: ours(**inputs)}
-    if peer:
+    if backend == "hone":
+        own_error = error_of(module.half()(**inputs), expected)
+        compiled = torch.compile(module, backend="hone", options=options, fullgraph=True)
+        error = error_of(compiled(**inputs), expected)
+        left = layers_in_pytorch(lambda: compiled(**inputs))
+        errors = f"error {error:.2e}, PyTorch's fp16 {own_error:.2e}"
+        print(name, weights, f"{errors}; left to PyTorch:", *left or ["none"], flush=True)
+        pipe.send(error <= 2 * own_error and not left)
+    else:
         torch.backends.cudnn.benchmark = True
-        theirs = torch.compile(module, mode="reduce-overhead", fullgraph=True)
-        functions["inductor"] = lambda: theirs(**inputs)
+        compiled = torch.compile(module.half(), mode="reduce-overhead", fullgraph=True)
         for _ in range(4):
-            theirs(**inputs)
-    pipe.send(None)
+            compiled(**inputs)
+        pipe.send(True)
 
-    pipe.recv()
-    pipe.send(call_us(functions))
+    def call_us() -> float:
+        start = time.perf_counter()
+        compiled(**inputs)
+        torch.cuda.synchronize()
+        return 1e6 * (time.perf_counter() - start)
+
+    while pipe.recv():
+        pipe.send([call_us() for _ in range(60)])
 
 
 @contextmanager
@@ -92,64 +89,62 @@ def tuning_service(programs: Path, database: str) -> Iterator[str]:
         yield address
 
 
-def ask_all(pipes: dict[Any, Connection]) -> dict[Any, Any]:
-    """A process that has failed has printed why, and gives no answer."""
-    answers = {}
-    for pipe in pipes.values():
-        with suppress(OSError):
-            pipe.send(None)
-    for run, pipe in pipes.items():
-        with suppress(EOFError, OSError):
-            answers[run] = pipe.recv()
-    return answers
+def is_ready(pipe: Connection, deadline: float) -> bool:
+    """A process that has failed has printed why."""
+    with suppress(EOFError):
+        return pipe.poll(max(0, deadline - time.monotonic())) and bool(pipe.recv())
+    return False
+
+
+def median_times_us(pipes: dict[str, Connection]) -> dict[str, float]:
+    samples: dict[str, list[float]] = {backend: [] for backend in pipes}
+    for backend, pipe in 4 * list(pipes.items()):
+        pipe.send(True)
+        samples[backend] += pipe.recv()
+    return {backend: statistics.median(each) for backend, each in samples.items()}
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--programs", type=Path, default=default_programs())
     parser.add_argument("--db", default="speed.db")
-    parser.add_argument("--only", nargs="+", metavar="MODEL")
+    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, metavar="MODEL")
     parser.add_argument(
         "--weights", nargs="+", choices=list(MEAN_TARGETS), default=list(MEAN_TARGETS)
     )
     parser.add_argument("--trials", type=int, default=0, help="for each task")
     parser.add_argument("--skip", nargs="+", choices=["tuning", "inductor"], default=[])
+    parser.add_argument("--seconds", type=float, default=1800, help="for all to be ready in")
     return parser.parse_args()
 
 
 def measure(flags: argparse.Namespace, server: str) -> dict[tuple[str, str], float]:
     """The speed-up of each run, which is 0 if there is none to trust."""
-    from torch_models import MODELS
-
     options = {"server": server, "tune": "tuning" not in flags.skip, "trials": flags.trials}
-    processes, pipes, start = multiprocessing.get_context("spawn"), {}, time.monotonic()
-    for run in [(name, weights) for weights in flags.weights for name in flags.only or MODELS]:
-        pipes[run], theirs = processes.Pipe()
-        processes.Process(
-            target=serve, args=(*run, options, "inductor" not in flags.skip, theirs)
-        ).start()
+    context, start = multiprocessing.get_context("forkserver"), time.monotonic()
+    context.set_forkserver_preload(PRELOADED)
+    runs = [(name, weights) for weights in flags.weights for name in flags.only]
+    started = []
+    for backend, run in product([each for each in BACKENDS if each not in flags.skip], runs):
+        pipe, theirs = context.Pipe()
+        process = context.Process(target=serve, args=(*run, backend, options, theirs))
+        process.start()
         theirs.close()
-    checks = ask_all(pipes)
-    for run, (error, own_error, left) in checks.items():
-        print(
-            *run,
-            f"error {error:.2e}, PyTorch's fp16 {own_error:.2e}; left to PyTorch:",
-            *left or ["none"],
-        )
-    print(f"Hone is ready after {time.monotonic() - start:.0f} s", flush=True)
-    ask_all(pipes)
-    ratios = dict.fromkeys(pipes, 0.0)
-    for run, pipe in pipes.items():
-        for times in ask_all({run: pipe}).values():
-            error, own_error, left = checks[run]
-            if error <= 2 * own_error and not left:
-                ratios[run] = times.get("inductor", 0) / times["hone"]
-            print(
-                *run,
-                *(f"{name} {us:.0f} us" for name, us in times.items()),
-                f"{ratios[run]:.2f}x",
-                flush=True,
-            )
+        started.append((run, backend, process, pipe))
+    ready: dict[tuple[str, str], dict[str, Connection]] = {run: {} for run in runs}
+    for run, backend, process, pipe in started:
+        if is_ready(pipe, start + flags.seconds):
+            ready[run][backend] = pipe
+        else:
+            process.kill()
+            print(*run, backend, "FAILED, or was not ready in time")
+    print(f"Ready after {time.monotonic() - start:.0f} s", flush=True)
+    ratios = {}
+    for run, pipes in ready.items():
+        times = median_times_us(pipes)
+        ratios[run] = times.get("inductor", 0) / times.get("hone", math.inf)
+        shown = (f"{backend} {us:.0f} us," for backend, us in times.items())
+        print(*run, *shown, f"{ratios[run]:.2f}x", flush=True)
     return ratios
 
 
@@ -159,14 +154,16 @@ def main() -> int:
         print("SKIPPED: this needs a GPU")
         return 0
     with tuning_service(flags.programs, flags.db) as server:
-        ratios = measure(flags, server)
+        try:
+            ratios = measure(flags, server)
+        finally:
+            for process in multiprocessing.active_children():
+                process.kill()
     misses = 0
     for weights in flags.weights:
         ours = [ratio for run, ratio in ratios.items() if run[1] == weights]
         mean = statistics.geometric_mean(ours) if all(ours) else 0
-        print(
-            f"{weights}: mean {mean:.2f}, target {MEAN_TARGETS[weights]}; least {min(ours):.2f}"
-        )
+        print(f"{weights}: mean {mean:.2f}, target {MEAN_TARGETS[weights]}; least {min(ours):.2f}")
         misses += mean < MEAN_TARGETS[weights] or (weights == "frozen" and min(ours) < 1)
     return int(misses > 0)
 

@@ -98,12 +98,12 @@ MODELS: dict[str, Callable[[], Model]] = {
     "vit": vit,
     "bert": lambda: bert(128),
     "minilm": lambda: bert(128, **blocks(6, 384, 12, 1536)),
-    # Whisper-base, and SmolLM2-135M.
+    # Whisper-base, and ten of SmolLM2-135M's 30 blocks.
     "whisper": lambda: whisper_encoder(
         d_model=512, encoder_layers=6, encoder_attention_heads=8, encoder_ffn_dim=2048
     ),
     "llama": lambda: llama(
-        128, **blocks(30, 576, 9, 1536), num_key_value_heads=3, vocab_size=49152
+        128, **blocks(10, 576, 9, 1536), num_key_value_heads=3, vocab_size=49152
     ),
 }
 
@@ -118,7 +118,9 @@ def error_of(results: Any, expected: Any) -> float:
 
 def layers_in_pytorch(call: Callable[[], Any]) -> set[str]:
     """The convolutions, products and attentions that PyTorch runs during the call."""
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+    with torch.profiler.profile(
+        activities=[torch.profiler.ProfilerActivity.CPU], acc_events=True
+    ) as profile:
         call()
     names = {event.name for event in profile.events()}
     return set(

@@ -2,8 +2,6 @@
 
 import json
 import os
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,12 +9,12 @@ from typing import Any
 
 from . import _native
 from ._text import FilePath, encode, listed
+from ._tunectl import submit
 from .answer import Answer
 from .client import Client
-from .errors import BadInputError, HoneError, UnavailableError
+from .errors import BadInputError
 
 Extent = int | str
-_BAD_USAGE = 2
 
 
 def kernel_workload(path: FilePath, sizes: Mapping[str, int] | None = None) -> str:
@@ -63,17 +61,6 @@ def _argument(
         described[key] = f"{key}_{index}.npy"
         np.save(folder / described[key], np.ascontiguousarray(array, value.dtype.newbyteorder("=")))
     return described
-
-
-def _tunectl() -> str:
-    package = Path(_native.__file__).parent
-    places = [str(folder / "bin") for folder in (package, *package.parents[:4])]
-    found = shutil.which("tunectl", path=os.pathsep.join([*places, os.environ.get("PATH", "")]))
-    if found is None:
-        raise UnavailableError(
-            "tuning needs tunectl, which is neither with this package nor on the PATH"
-        )
-    return found
 
 
 def tune_kernel(
@@ -152,19 +139,6 @@ def tune_kernel(
         }
         lines = (f"{key} = {_toml(value)}\n" for key, value in keys.items() if value is not None)
         (folder / "tune_kernel.toml").write_text("".join(lines), encoding="utf-8")
-        command = [
-            _tunectl(),
-            "submit",
-            str(folder / "tune_kernel.toml"),
-            "--json",
-            *store,
-            *listed(options),
-        ]
-        done = subprocess.run(
-            command + (["--device", device] if device else []), capture_output=True, text=True
-        )
-    if done.returncode != 0:
-        cause = done.stderr.rpartition("tunectl: ")[2].strip()
-        raise (BadInputError if done.returncode == _BAD_USAGE else HoneError)(cause)
-    best = json.loads(done.stdout)["tasks"][0]["best"]
+        chosen = [*store, *listed(options), *(["--device", device] if device else [])]
+        best = submit(folder / "tune_kernel.toml", chosen, progress=False)["tasks"][0]["best"]
     return Client(server, database=database).fetch(int(best["record"]))

@@ -22,8 +22,10 @@ def _rounding(op: str, w: Writer, x: Operand) -> str:
     return w.add(op, x.name) if x.dtype.is_floating_point else x.name
 
 
-def _test(op: str, w: Writer, x: Operand) -> str:
-    return w.add(op, x.name) if x.dtype.is_floating_point else w.filled(False, x.shape)
+def _test(op: str, w: Writer, x: Operand, **attributes: int) -> str:
+    return (
+        w.add(op, x.name, **attributes) if x.dtype.is_floating_point else w.filled(False, x.shape)
+    )
 
 
 for _op in (*_OF_FLOATS, "Abs", "Neg", "Relu"):
@@ -32,6 +34,8 @@ for _op in ("Floor", "Ceil", "Round"):
     rule(_op.lower())(partial(_rounding, _op))
 for _op in ("IsNaN", "IsInf"):
     rule(_op.lower())(partial(_test, _op))
+rule("isposinf")(partial(_test, "IsInf", detect_negative=0))
+rule("isneginf")(partial(_test, "IsInf", detect_positive=0))
 rule("silu")(partial(_function, "Swish"))
 
 

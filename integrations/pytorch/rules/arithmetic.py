@@ -91,10 +91,15 @@ def power(w: Writer, base: Any, exponent: Any) -> str:
 
 
 @rule("remainder.Scalar", "remainder.Tensor")
-def remainder(w: Writer, a: Operand, b: Any) -> str:
+def remainder(w: Writer, a: Operand, b: Any, **attributes: int) -> str:
     is_plain = not w.result.dtype.is_floating_point and not isinstance(b, Operand) and b != 0
     require(is_plain, "only integers are divided with a rest, and by a number")
-    return w.add("Mod", w.typed(a), w.typed(b))
+    return w.add("Mod", w.typed(a), w.typed(b), **attributes)
+
+
+@rule("fmod.Scalar", "fmod.Tensor")
+def signed_remainder(w: Writer, a: Operand, b: Any) -> str:
+    return remainder(w, a, b, fmod=1)
 
 
 @rule("div.Tensor_mode", "div.Scalar_mode")

@@ -5,19 +5,20 @@ import torch
 from support import DEVICE, BackendCase
 from torch_models import UNet, bert, blocks, llama, vit, whisper_encoder, with_statistics
 
+DTYPE, TOLERANCE = (torch.float16, 3e-2) if DEVICE == "cuda" else (torch.float32, 1e-4)
+
 
 class Architectures(BackendCase):
-    def check_model(self, make, freezing=False):
+    def check_model(self, make, **options):
         with torch.device(DEVICE):
-            module, inputs = make()
-        self.assert_taken(self.compile(module.eval(), freezing=freezing), module, **inputs)
+            module, named = make()
+        inputs = [x.to(DTYPE) if x.is_floating_point() else x for x in named.values()]
+        compiled = self.compile(module.to(DTYPE).eval(), **options)
+        self.assert_taken(compiled, module, *inputs, tolerance=TOLERANCE)
+        return module, lambda: compiled(*inputs)
 
-    def check_network(self, make, freezing=False):
-        def model():
-            module, inputs = with_statistics(make(), 32)
-            return Images(module), inputs
-
-        self.check_model(model, freezing)
+    def check_network(self, make, **options):
+        self.check_model(lambda: with_statistics(make(), 32), **options)
 
     def test_a_resnet_runs_on_borrowed_and_on_frozen_weights(self):
         self.check_network(networks.resnet)
@@ -42,14 +43,11 @@ class Architectures(BackendCase):
         self.check_model(lambda: bert(12, **blocks(2, 64, 1, 128), vocab_size=99))
 
     def test_a_minilm_runs_under_inductors_switch_for_freezing(self):
-        with torch._inductor.config.patch(freezing=True), torch.device(DEVICE):
-            module, inputs = bert(12, **blocks(1, 64, 2, 128), vocab_size=99)
-        with torch._inductor.config.patch(freezing=True):
-            compiled = self.compile(module.eval())
-            self.assert_taken(compiled, module, **inputs)
-            before = compiled(**inputs)
-            module.pooler.dense.bias.data += 1
-            self.assert_same(compiled(**inputs), before, 0)
+        self.enterContext(torch._inductor.config.patch(freezing=True))
+        module, call = self.check_model(lambda: bert(12, **blocks(1, 64, 2, 128), vocab_size=99))
+        before = call()
+        module.pooler.dense.bias.data += 1
+        self.assert_same(call(), before, 0)
 
     def test_whispers_encoder_runs(self):
         sizes = {"encoder_layers": 1, "encoder_attention_heads": 2, "encoder_ffn_dim": 64}
@@ -58,15 +56,4 @@ class Architectures(BackendCase):
     def test_a_llama_runs_on_borrowed_and_on_frozen_weights(self):
         sizes = {**blocks(2, 64, 4, 96), "num_key_value_heads": 2, "vocab_size": 99}
         for freezing in (False, True):
-            self.check_model(lambda: llama(9, **sizes), freezing)
-
-
-class Images(torch.nn.Module):
-    """Gives a network's argument one name."""
-
-    def __init__(self, network):
-        super().__init__()
-        self.network = network
-
-    def forward(self, x):
-        return self.network(x)
+            self.check_model(lambda: llama(9, **sizes), freezing=freezing)

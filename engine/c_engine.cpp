@@ -1,7 +1,7 @@
 // The C functions that need the compiler.
 #include <set>
 
-#include "engine/c_frameworks.h"
+#include "client/framework_calls.h"
 #include "engine/executor/saved_file.h"
 #include "engine/library/handle.h"
 #include "engine/served_kernels.h"

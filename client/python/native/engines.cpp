@@ -2,8 +2,8 @@
 #include <hone/engine.h>
 #include <nanobind/stl/vector.h>
 
+#include "client/framework_calls.h"
 #include "client/python/native/tensor.h"
-#include "engine/c_frameworks.h"
 
 namespace hone::python {
 namespace {

@@ -15,7 +15,8 @@ Parameter = Operand | None
 @rule("mm", "bmm", "matmul")
 def product(w: Writer, a: Operand, b: Operand) -> str:
     require(a.dtype.is_floating_point, "it is of integers")
-    return w.add("MatMul", a.name, b.name)
+    # With one term there is no sum. So are a rotary embedding's angles made.
+    return w.add("Mul" if a.shape[-1] == 1 else "MatMul", a.name, b.name)
 
 
 @rule("linear")

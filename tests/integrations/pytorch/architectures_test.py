@@ -1,5 +1,7 @@
 """Small sizes of the benchmark's ten models match eager PyTorch, with nothing left to it."""
 
+from unittest import mock
+
 import networks
 import torch
 from support import DEVICE, BackendCase
@@ -9,16 +11,20 @@ DTYPE, TOLERANCE = (torch.float16, 3e-2) if DEVICE == "cuda" else (torch.float32
 
 
 class Architectures(BackendCase):
-    def check_model(self, make, **options):
+    def check_model(self, make, tuned=("attention", "dense", "layer_norm"), **options):
+        """The engine must have a layer of each `tuned` kind."""
+        tune = self.enterContext(mock.patch("hone.tune"))
         with torch.device(DEVICE):
             module, named = make()
         inputs = [x.to(DTYPE) if x.is_floating_point() else x for x in named.values()]
-        compiled = self.compile(module.to(DTYPE).eval(), **options)
+        compiled = self.compile(module.to(DTYPE).eval(), tune=True, **options)
         self.assert_taken(compiled, module, *inputs, tolerance=TOLERANCE)
+        kinds = {line.split()[0] for line in tune.call_args.args[0].decode().splitlines()}
+        self.assertLessEqual(set(tuned), kinds)
         return module, lambda: compiled(*inputs)
 
     def check_network(self, make, **options):
-        self.check_model(lambda: with_statistics(make(), 32), **options)
+        self.check_model(lambda: with_statistics(make(), 32), ["conv2d"], **options)
 
     def test_a_resnet_runs_on_borrowed_and_on_frozen_weights(self):
         self.check_network(networks.resnet)
@@ -56,4 +62,6 @@ class Architectures(BackendCase):
     def test_a_llama_runs_on_borrowed_and_on_frozen_weights(self):
         sizes = {**blocks(2, 64, 4, 96), "num_key_value_heads": 2, "vocab_size": 99}
         for freezing in (False, True):
-            self.check_model(lambda: llama(9, **sizes), freezing=freezing)
+            self.check_model(
+                lambda: llama(9, **sizes), ["attention", "dense", "rms_norm"], freezing=freezing
+            )

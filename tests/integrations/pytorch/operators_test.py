@@ -111,7 +111,12 @@ class Operators(BackendCase):
     def test_products_and_norms_take_operands_that_are_no_weights(self):
         def apply(x, matrix, row):
             return (
-                *(x @ matrix, x @ x.mT, torch.addmm(row, x[0], matrix, beta=2, alpha=0.5)),
+                *(
+                    x @ matrix,
+                    x @ x.mT,
+                    x[..., :1] @ x[:, :1],
+                    torch.addmm(row, x[0], matrix, beta=2, alpha=0.5),
+                ),
                 *(F.layer_norm(x, [8], row), F.layer_norm(x, [4, 8]), F.rms_norm(x, [8], row)),
                 *(F.group_norm(x, 2, row[:4], row[4:]), F.instance_norm(x)),
             )

@@ -35,3 +35,7 @@ endforeach()
 # PyTorch finds its backends by entry points, which pip would list.
 file(CREATE_LINK ${checkout}/integrations/pytorch ${package}/torch SYMBOLIC)
 file(COPY ${checkout}/integrations/hone_backend-0.dist-info DESTINATION ${CMAKE_BINARY_DIR}/python)
+if(SKBUILD)
+  install(DIRECTORY ${checkout}/integrations/pytorch/ DESTINATION hone/torch COMPONENT python
+    PATTERN __pycache__ EXCLUDE)
+endif()

@@ -43,7 +43,7 @@ SavedRegion argument_of(const SavedStep& step, Buffer buffer) {
 /// The weights that its kernel reads, if they are the executable's own or lent. Otherwise it is
 /// empty.
 SavedRegion weights_of(const v1::Executable& description, const SavedStep& step) {
-  const SavedRegion given = argument_of(step, Linear::kWeights),
+  SavedRegion given = argument_of(step, Linear::kWeights),
                     packed = argument_of(step, Buffer::kPacked);
   if (given.bytes() == 0 || step.packs()) return {};
   if (packed.bytes() >= given.bytes()) return packed;

@@ -32,9 +32,11 @@ class _Source:
         self.device = str(piece.device)
         self.precision = "fp32" if self.device == "cpu" else options.precision
         self.inputs = {}
-        for node in piece.inputs if len(sizes) < len(ranges) else ():
+        used = self.graph.used()
+        for node in piece.inputs:
             shape = [shape_of(node, sizes)[axis] for axis in memory_order(node)]
-            if node.name in self.graph.used() and ranges.keys() & shape:
+            # An extent of 0 in the graph would be read as an unknown one.
+            if node.name in used and {0, *ranges} & set(shape):
                 self.inputs[node.name] = [ranges.get(size, size) for size in shape]
 
     @contextmanager

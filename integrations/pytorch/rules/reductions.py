@@ -81,7 +81,7 @@ def variance(
 
 @rule("cumsum")
 def running_sum(w: Writer, x: Operand, axis: int, dtype: Any = None) -> str:
-    return w.add("CumSum", w.typed(x), w.typed(*_listed(x, axis), torch.int64))
+    return w.add("CumSum", w.typed(x), w.typed(_listed(x, axis)[0], torch.int64))
 
 
 def _softmax(op: str, w: Writer, x: Operand, axis: int, half_to_float: Any = None) -> str:

@@ -35,6 +35,12 @@ class Calls(BackendCase):
         self.assertEqual([x.stride() for x in results], [x.stride() for x in apply(*inputs)])
         self.assertEqual(results[2].data_ptr(), inputs[1][1].data_ptr())
 
+    def test_tensors_may_be_empty_or_scalars(self):
+        def apply(x, empty, scalar):
+            return self.linear(empty) + 1, torch.cat([empty, x]) * scalar, scalar.exp()
+
+        self.check(apply, random(3, 8), random(0, 8), random())
+
     def test_an_input_that_the_graph_changes_is_changed(self):
         def apply(x, cache):
             cache[1] = self.linear(x.relu_())

@@ -12,6 +12,7 @@ from torch._subclasses.fake_tensor import unset_fake_temporarily
 from .calls import PieceCall
 from .decompositions import decompositions
 from .engines import blockers_of
+from .floats import fix_floats
 from .log import log, report_left
 from .options import Options, read_options
 from .partition import Partition
@@ -75,6 +76,7 @@ def backend(
     if mode is not None:
         raise BadInputError(f'Hone has no mode "{mode}"; to tune, pass options={{"tune": True}}')
     chosen = read_options(options or {})
+    fix_floats(module.graph)
     attributes = len([*module.parameters(), *module.buffers()])
     compiler = aot_autograd(
         fw_compiler=_needs_gradients,

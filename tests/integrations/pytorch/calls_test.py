@@ -138,6 +138,21 @@ class SymbolicSizes(BackendCase):
             self.assert_taken(compiled, model, integers(99, batch, tokens), mask)
         self.assertEqual(self.build.call_count, 1)
 
+    def test_a_modules_floats_are_constants_and_a_float_argument_may_change(self):
+        module, x = nn.Module(), random(3, 8)
+        module.epsilon = 0.5
+
+        def apply(x, factor):
+            return (x + module.epsilon) * factor
+
+        compiled = self.compile(apply, dynamic=True)
+        self.assert_taken(compiled, apply, x, x)
+        module.epsilon = 2.5
+        self.assert_taken(compiled, apply, x, x)
+        for factor in range(12):
+            self.assert_same(compiled(x, factor + 0.5), apply(x, factor + 0.5))
+        self.assertEqual(self.build.call_count, 3)
+
     def test_a_second_size_is_traced_as_a_symbol_and_each_doubling_gets_an_engine(self):
         def apply(x):
             return (x.flatten() + torch.arange(x.numel(), device=x.device)).mean() / x.shape[0]

@@ -29,7 +29,6 @@ MEAN_TARGETS = {"frozen": 1.5, "live": 1.2}
 NAMES = ["resnet50", "mobilenetv3", "regnety", "deeplabv3", "unet"]
 NAMES += ["vit", "bert", "minilm", "whisper", "llama"]
 BACKENDS = ["hone", "inductor"]
-PRELOADED = ["torch._inductor.compile_fx", "torchvision", "transformers.modeling_utils"]
 
 
 def serve(name: str, weights: str, backend: str, options: dict[str, Any], pipe: Connection) -> None:
@@ -121,8 +120,7 @@ def parse_options() -> argparse.Namespace:
 def measure(flags: argparse.Namespace, server: str) -> dict[tuple[str, str], float]:
     """The speed-up of each run, which is 0 if there is none to trust."""
     options = {"server": server, "tune": "tuning" not in flags.skip, "trials": flags.trials}
-    context, start = multiprocessing.get_context("forkserver"), time.monotonic()
-    context.set_forkserver_preload(PRELOADED)
+    context, start = multiprocessing.get_context("spawn"), time.monotonic()
     runs = [(name, weights) for weights in flags.weights for name in flags.only]
     started = []
     for backend, run in product([each for each in BACKENDS if each not in flags.skip], runs):

@@ -35,8 +35,4 @@ void Caches::advance(const Choice& pass, const Blocks& blocks, const Processor& 
   extents_ = std::move(extents);
 }
 
-void Caches::note_writes(const Choice& pass) {
-  written_ = std::max(written_, pass.value_of(pass.program->cached_tokens()));
-}
-
 }  // namespace hone::engine

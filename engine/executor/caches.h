@@ -19,8 +19,6 @@ class Caches {
   /// Counts the tokens of a pass, and queues the clearing of what a rewind has left past them.
   /// Throws kBadInput if the pass does not go with the tokens that are held.
   void advance(const Choice& pass, const Blocks& blocks, const Processor& processor, void* stream);
-  /// For a pass that is only timed.
-  void note_writes(const Choice& pass);
 
  private:
   const v1::Executable& description_;

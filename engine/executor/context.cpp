@@ -173,46 +173,54 @@ std::string Context::read(size_t output) const {
   return bytes;
 }
 
-void Context::prepare_to_time() {
+/// A pass that is only timed writes to the caches and raises faults, as any other does.
+void Context::without_trace(const std::function<void()>& timing) {
   loans_.check();
-  caches_.note_writes(choice_);
-  chosen_->send_sizes(own_stream());
-  chosen_->record();
+  const v1::Executable& description = engine_->description();
+  processor().enter([&] {
+    std::vector<std::pair<void*, std::string>> kept;
+    const auto keep = [&](const v1::Executable::Region& region) {
+      if (region.bytes() == 0) return;
+      kept.emplace_back(loaded_->blocks.address(region), std::string(region.bytes(), '\0'));
+    };
+    keep(description.faults().region());
+    for (const v1::Executable::Cache& cache : description.caches()) keep(cache.region());
+    for (auto& [address, bytes] : kept) {
+      loaded_->queue->copy(bytes.data(), address, std::ssize(bytes), own_stream());
+    }
+    chosen_->send_sizes(own_stream());
+    processor().wait(own_stream());
+    chosen_->record();
+    timing();
+    for (const auto& [address, bytes] : kept) {
+      loaded_->queue->copy(address, bytes.data(), std::ssize(bytes), own_stream());
+    }
+    processor().wait(own_stream());
+  });
 }
 
 SampleSummary Context::time() {
   SampleSummary summary;
-  processor().enter([&] {
-    prepare_to_time();
+  without_trace([&] {
     summary = time_work(*loaded_->queue, [&](void* stream) { chosen_->launch({}, {}, stream); });
   });
   return summary;
 }
 
-// Part of a pass reads leftovers, so an index that was out of range is no fault of the data.
-
 SampleSummary Context::time(std::span<const size_t> steps) {
   SampleSummary summary;
   if (steps.empty()) return summary;
-  processor().enter([&] {
-    prepare_to_time();
+  without_trace([&] {
     std::vector<Work> some;
     for (const size_t step : steps) some.push_back(chosen_->steps().at(step));
     summary = time_work(*loaded_->queue, recorded(*loaded_->queue, some));
-    clear_faults(own_stream());
-    processor().wait(own_stream());
   });
   return summary;
 }
 
 std::vector<double> Context::profile_us() {
   std::vector<double> times;
-  processor().enter([&] {
-    prepare_to_time();
-    times = time_steps_us(*loaded_->queue, chosen_->steps());
-    clear_faults(own_stream());
-    processor().wait(own_stream());
-  });
+  without_trace([&] { times = time_steps_us(*loaded_->queue, chosen_->steps()); });
   return times;
 }
 

@@ -50,7 +50,7 @@ class Context {
   void run();
   /// As many bytes as output_shape holds.
   std::string read(size_t output) const;
-  /// Of whole passes, in microseconds.
+  /// Of whole passes, in microseconds. No timing changes the caches, or what finish reports.
   SampleSummary time();
 
   // These leave the outputs wrong until the next pass.
@@ -74,7 +74,7 @@ class Context {
   void* own_stream() const { return loaded_->queue->stream(); }
   void rehearse() const;
   void choose_for(std::vector<Extents> shapes);
-  void prepare_to_time();
+  void without_trace(const std::function<void()>& timing);
   void fetch_counts(void* stream);
   void clear_faults(void* stream) const;
 

@@ -43,6 +43,7 @@ constexpr FileMark kFileMarks[] = {
     {0, "\n", "a TensorFlow graph .pb", kFromGraphDef},
     {0, "GGUF", "a GGUF checkpoint, with no graph", kFromTorch},
     {4, "ORTM", "in ONNX Runtime's own format", "name the .onnx file that it was made from"},
+    {0, "\x89HONE", "a saved engine", "name its model, or use `tunectl inspect` or `tunectl run`"},
     {0, "\x1f\x8b", "compressed with gzip", "unpack it first"},
     {0, "\0\0\0\0\2\0\0\0"sv, "Darknet's weights", "name the .cfg file"},
     {0, "\0\0\0\0\1\0\0\0"sv, "Darknet's weights", "name the .cfg file"},

@@ -1,10 +1,13 @@
 """A decoder whose cache stays on the device, against ONNX Runtime with its pasts handed on."""
 
+import subprocess
+
 import numpy as np
 from model_case import reference
 from sized_graphs import run_on
-from sized_models import decoder, fused_decoder
+from sized_models import SizedNet, decoder, fused_decoder, runtime_decoder
 from sizes_test import SizedCase
+from support import BIN
 
 
 class DecodingTest(SizedCase):
@@ -59,6 +62,22 @@ class DecodingTest(SizedCase):
         self.start(2)
         self.assert_steps(engine, 5, 1, 3, 1)
 
+    def test_a_unidirectional_attention_keeps_a_cache_and_needs_a_key_for_each_query(self):
+        engine = self.engine(runtime_decoder(), inputs={"x": "1x1..8x16", "past0": "1x2x0..20x8"})
+        x = np.random.RandomState(0).randn(1, 9, 16).astype("float32")
+        pasts = {f"past{number}": np.zeros((1, 2, 0, 8), "float32") for number in range(2)}
+        steps = [run_on(engine, {"x": each.copy()})["y"] for each in np.split(x, [5, 6], axis=1)]
+        self.assert_same([np.concatenate(steps, 1)], reference(self.model, {"x": x} | pasts)[:1])
+
+        net = SizedNet()
+        q, k = net.input("q", 1, "queries", 16), net.input("k", 1, "keys", 16)
+        net.give(net.MultiHeadAttention(q, k, k, num_heads=2, unidirectional=1))
+        net.nodes[-1].domain = "com.microsoft"
+        engine = self.engine(net, inputs=dict.fromkeys("qk", "1x2..8x16"))
+        self.assert_runs(engine, {"q": x[:, :5], "k": x[:, 4:]})
+        with self.refused("the shapes do not fit"):
+            run_on(engine, {"q": x[:, :4], "k": x[:, 4:]})
+
     def test_what_an_earlier_text_left_in_the_cache_is_never_read(self):
         net = decoder()
         words = next(each for each in net.constants if list(each.dims) == [50, 32])
@@ -80,3 +99,18 @@ class DecodingTest(SizedCase):
         self.pasts = list(np.random.RandomState(0).randn(4, 1, 2, 5, 8).astype("float32"))
         pasts = {f"past{number}": each for number, each in enumerate(self.pasts)}
         self.assert_runs(engine, self.inputs(1) | pasts)
+
+
+class SavedDecoderTest(SizedCase):
+    def test_cpp_threads_have_caches_of_their_own_which_timing_leaves_alone(self):
+        net = decoder()
+        net.save(self.folder / "model.onnx")
+        ranges = ["--input", "ids=1x1..8", "--input", "past0=1x2x0..20x8"]
+        self.tunectl(
+            "build", "model.onnx", *ranges, "--device", "cpu", "--fallback", "-o", "x.hone"
+        )
+        printed = subprocess.check_output([BIN / "decode_saved", self.folder / "x.hone"], text=True)
+        data = {"ids": np.arange(8)[None], "attention_mask": np.ones((1, 8), "int64")}
+        data |= {f"past{number}": np.zeros((1, 2, 0, 8), "float32") for number in range(4)}
+        wanted = reference(net.model(), data)[0].ravel()
+        self.assert_same(np.loadtxt(printed.splitlines()), [wanted] * 3, 1e-3, 1e-4)

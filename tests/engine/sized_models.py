@@ -25,6 +25,12 @@ class SizedNet(Net):
         assert self.nodes[-1].name == x
         return name
 
+    def model(self):
+        model = super().model()
+        for domain in {node.domain for node in self.nodes} - {""}:
+            model.opset_import.add(domain=domain, version=1)
+        return model
+
     def save(self, path):
         onnx.save(self.model(), path)
         return path
@@ -112,6 +118,18 @@ def fused_decoder():
         net.nodes[-1].output[1:] = f"present{first}", f"present{first + 1}"
         x = net.norm(net.Reshape(net.Transpose(mixed, perm=[0, 2, 1, 3]), [0, 0, 32]))
     return net.give(net.named("logits", x), *(f"present{number}" for number in range(4)))
+
+
+def runtime_decoder():
+    """ONNX Runtime's own causal attention, on tokens that are vectors already."""
+    net = SizedNet()
+    x = net.input("x", "batch", "tokens", 16)
+    pasts = [net.input(f"past{number}", "batch", 2, "past", 8) for number in range(2)]
+    operands = [net.linear(x, 16, 16) for _ in range(3)]
+    net.MultiHeadAttention(*operands, "", "", "", *pasts, num_heads=2, unidirectional=1)
+    net.nodes[-1].domain = "com.microsoft"
+    net.nodes[-1].output[:] = "y", "present0", "present1"
+    return net.give(*net.nodes[-1].output)
 
 
 def detector():

@@ -118,6 +118,29 @@ class SizesTest(SizedCase):
             with self.refused("out of range"):
                 run_on(engine, {"x": x, "at": np.array([at])})
 
+    def test_timing_on_a_bad_index_neither_adds_a_fault_nor_hides_one(self):
+        net = SizedNet()
+        net.give(net.Gather(np.arange(3.0), net.input("at", "n", dtype="int64")))
+        engine = self.engine(net, inputs={"at": range(1, 3)})
+        good, bad = {"at": np.array([1])}, {"at": np.array([7])}
+        with self.refused("out of range"):
+            run_on(engine, bad)
+        engine.latency_us()
+        self.assert_runs(engine, good)
+        if engine.gpu is None:
+            engine.run(bad, wait=False)
+            engine.run(good, wait=False)
+            engine.latency_us()
+            with self.refused("out of range"):
+                engine.run(good)
+
+    def test_a_range_that_the_model_cannot_take_is_refused_for_its_cause(self):
+        with self.refused("must have a step of 1, and not be empty"):
+            self.engine(small_layer("batch", 8), batch=range(4, 1))
+        with self.refused("1x65x32 and 1x64x32 do not broadcast") as caught:
+            self.engine(encoder(), inputs={"ids": "1x60..65"})
+        self.assertNotIn("no such operator", str(caught.exception))
+
     def test_a_saved_range_has_one_copy_of_its_weights_and_runs_at_the_datas_size(self):
         net = small_layer("batch", 8)
         net.save(self.folder / "model.onnx")
@@ -137,6 +160,7 @@ class SizesTest(SizedCase):
         np.save(self.folder / "x.npy", x)
         refusal = self.run_model("x.hone", "--data", "x=x.npy", code=2).stderr
         self.assertIn('"x" is 9x8, and the engine takes 1..8x8', refusal)
+        self.assertIn("is a saved engine", self.tunectl("best", "x.hone", code=2).stderr)
 
     def test_submit_tunes_the_ranges_that_best_export_and_run_ask_for(self):
         small_layer("batch", 8).save(self.folder / "model.onnx")

@@ -92,7 +92,8 @@ hone_status hone_engine_finish(const hone_engine* engine, void* stream);
 /// Writes an output's extents at the latest shapes; a counted one's are known after the finish. Its
 /// elements are contiguous at this shape.
 hone_status hone_engine_output_shape(const hone_engine* engine, size_t output, int64_t* shape);
-/// The median time of a pass, on the inputs that the engine holds. It waits for earlier passes.
+/// The median time of a pass, on the inputs that the engine holds. It waits for earlier passes, and
+/// changes neither a decoder's cache nor what the next finish reports.
 hone_status hone_engine_time(const hone_engine* engine, double* latency_us);
 void hone_engine_free(hone_engine* engine);
 
@@ -131,14 +132,17 @@ class Engine {
   const hone_engine_info& info() const { return *hone_engine_describe(handle_.get()); }
 
   void set_shapes(const std::vector<std::vector<int64_t>>& shapes) const {
+    if (shapes.size() != info().input_count) {
+      throw Error(HONE_BAD_INPUT, "set_shapes takes one shape for each input");
+    }
     std::vector<const int64_t*> lists;
     for (const std::vector<int64_t>& shape : shapes) {
-      if (lists.size() < info().input_count && shape.size() != info().inputs[lists.size()].rank) {
+      if (shape.size() != info().inputs[lists.size()].rank) {
         throw Error(HONE_BAD_INPUT, "a shape needs one extent for each axis of its input");
       }
       lists.push_back(shape.data());
     }
-    detail::check(hone_engine_set_shapes(handle_.get(), for_each_port(lists, info().input_count)));
+    detail::check(hone_engine_set_shapes(handle_.get(), lists.data()));
   }
   void rewind(int64_t tokens = 0) const {
     detail::check(hone_engine_rewind(handle_.get(), tokens));

@@ -6,8 +6,8 @@ from .errors import BadInputError
 
 Extent = int | range | str
 """8, `range(1, 33)` or "1..32"."""
-Shapes = str | Sequence[Extent] | Sequence[Sequence[Extent]]
-"""A shape, a list of shapes, or text such as "1..32x1..512"."""
+Shapes = Extent | Sequence[Extent] | Sequence[Sequence[Extent]]
+"""A shape, a list of shapes, the extent of a single axis, or text such as "1..32x1..512"."""
 Batches = Extent | Sequence[Extent]
 
 
@@ -20,8 +20,8 @@ def _extent_text(extent: object) -> str:
 
 
 def _shapes_text(shapes: Shapes) -> str:
-    if isinstance(shapes, str):
-        return shapes
+    if isinstance(shapes, int | range | str):
+        return _extent_text(shapes)
     listed = [each for each in shapes if isinstance(each, list | tuple)]
     if listed and (len(listed) != len(shapes) or min(map(len, listed)) < 2):
         raise BadInputError(f"a list of shapes must have only shapes of several axes: {shapes}")
@@ -35,5 +35,5 @@ def input_texts(inputs: Mapping[str, Shapes] | None) -> list[str]:
 
 def batch_texts(batches: Batches | None) -> list[str]:
     if isinstance(batches, range | str) or not isinstance(batches, Sequence):
-        return [_extent_text(batches)] if batches else []
+        return [_extent_text(batches)] if batches not in (None, 0, "") else []
     return [_extent_text(each) for each in batches]

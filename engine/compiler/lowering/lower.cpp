@@ -160,6 +160,8 @@ class Lowering {
     const Rule* rule = find_rule(node.op);
     if (rule != nullptr && rule->lower) return *rule;
     if (!node.why_whole.empty()) bad_input("{}", node.why_whole);
+    // These are folded wherever their input's shape is known.
+    if (node.is({"Shape", "Size"})) shape_of(node.input(0));
     const auto skipped = std::ranges::find(model_.fused.skipped, node.name, &SkippedNode::node);
     if (skipped != model_.fused.skipped.end()) bad_input("{}", skipped->reason);
     bad_input("the engine has no such operator");

@@ -93,6 +93,17 @@ AttentionInputs multi_head_inputs(Expansion& e) {
   return {operands.whole(0), operands.packed(1, 0), operands.packed(1, 1)};
 }
 
+void require_key_for_each_query(Expansion& e, AttentionInputs& inputs) {
+  Heads& key = inputs.key;
+  if (key.tokens != inputs.query.tokens) {
+    conflict("it is unidirectional, with {} queries and {} keys", inputs.query.tokens, key.tokens);
+  }
+  if (!e.rewrite.leaves_sizes_open) return;
+  // At any size where they differ this is impossible, and so no result is wrong.
+  const TensorId queries = e.unsqueeze(token_count(e, inputs.query), {0});
+  key.tensor = e.add("Reshape", {key.tensor, e.concat({e.list({0, 0}), queries, e.list({0})}, 0)});
+}
+
 }  // namespace
 
 TensorId spell_projected_attention(Expansion& e) {
@@ -131,11 +142,7 @@ TensorId spell_projected_attention(Expansion& e) {
 TensorId spell_multi_head_attention(Expansion& e) {
   constexpr size_t kMaskSlot = 4, kPastKeySlot = 6, kPastValueSlot = 7;
   AttentionInputs inputs = multi_head_inputs(e);
-  if (e.node.integer("unidirectional", 0) != 0 &&
-      (inputs.key.tokens != inputs.query.tokens || e.rewrite.leaves_sizes_open)) {
-    conflict("it is unidirectional, with {} queries and {} keys", inputs.query.tokens,
-             inputs.key.tokens);
-  }
+  if (e.node.integer("unidirectional", 0) != 0) require_key_for_each_query(e, inputs);
   if (e.has(kPastKeySlot) || e.has(kPastValueSlot)) {
     inputs.key = after_past(e, input_heads(e, kPastKeySlot), inputs.key);
     inputs.value = after_past(e, input_heads(e, kPastValueSlot), inputs.value);

@@ -70,6 +70,14 @@ class Weights(BackendCase):
         model[4].parametrizations.weight.original0.data += random(8, 1)
         self.assert_taken(compiled, model, x)
 
+    def test_layers_with_more_weights_than_one_stage_holds_are_each_given_their_own(self):
+        layers = [nn.Linear(4096, 4096, device=DEVICE) for _ in range(2)]
+        model, x = nn.Sequential(*3 * layers), random(1, 4096)
+        compiled = self.compile(model)
+        for _ in range(2):
+            self.assert_same(compiled(x), model(x), 1e-5)
+            layers[1].weight.data.neg_()
+
     @unittest.skipUnless(DEVICE == "cuda", "there is no GPU")
     def test_a_write_just_ahead_is_seen_on_any_stream_and_in_a_captured_graph(self):
         model = nn.Sequential(*(nn.Linear(1024, 1024) for _ in range(4))).half().cuda()

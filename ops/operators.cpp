@@ -18,7 +18,10 @@ const Operators& builtin_operators() {
 std::string reference_with_activations(std::string_view path) {
   constexpr std::string_view kInclude = "#include \"ops/linear/activations.h\"\n";
   std::string text(reference_file(path));
-  return text.replace(text.find(kInclude), kInclude.size(), reference_file("linear/activations.h"));
+  if (const size_t at = text.find(kInclude); at != std::string::npos) {
+    text.replace(at, kInclude.size(), reference_file("linear/activations.h"));
+  }
+  return text;
 }
 
 }  // namespace hone

@@ -56,8 +56,8 @@ void tune_missing(CommonFlags where, const engine::Plans& plans, const LocalDevi
 
 PlannedModel::PlannedModel(const CommonFlags& where, const SourceOptions& source,
                            const RunFlags& flags, const NamedArrays& data)
-    : plans(
-          engine::plans_for(source.readable_path(), options_for_model(source, flags, data), where.device)) {
+    : plans(engine::plans_for(source.readable_path(), options_for_model(source, flags, data),
+                              where.device)) {
   const engine::Model& model = plans.model();
   std::vector<std::string> names;
   for (const TensorId id : model.graph.bodies[0].inputs)

@@ -44,7 +44,7 @@ SavedRegion argument_of(const SavedStep& step, Buffer buffer) {
 /// empty.
 SavedRegion weights_of(const v1::Executable& description, const SavedStep& step) {
   SavedRegion given = argument_of(step, Linear::kWeights),
-                    packed = argument_of(step, Buffer::kPacked);
+              packed = argument_of(step, Buffer::kPacked);
   if (given.bytes() == 0 || step.packs()) return {};
   if (packed.bytes() >= given.bytes()) return packed;
   const bool is_own =

@@ -5,10 +5,12 @@
 Hone times every config of each example, which gives the target. Its searches then run for real,
 each from an empty database and a cache that has only seen another workload. Kernel Tuner compiles
 and times every config once, with no check of results, and each of its strategies is replayed on
-those costs. Both clocks start with the process. It needs kernel_tuner and CuPy.
+those costs. The replay sees Hone's times, so that both search for the same configs. Both clocks
+start with the process, while the driver is loaded. It needs kernel_tuner and CuPy.
 """
 
 import argparse
+import ctypes
 import json
 import math
 import multiprocessing
@@ -81,16 +83,18 @@ class HoneRun:
             for each in (json.loads(listing)["trials"] if listing else [])
         ]
 
-    def seconds_to(self, targets: set[Config]) -> float:
-        """Ends the search once it has tried one."""
+    def seconds_to(self, targets: set[Config]) -> tuple[float, float]:
+        """To any trial, and to one of these, which ends the search."""
         while True:
             time.sleep(POLL_S)
             has_ended = self.process.poll() is not None
-            reached = [at_s for config, _, at_s in self.trials() if config in targets]
+            trials = self.trials()
+            reached = [at_s for config, _, at_s in trials if config in targets]
             if reached or has_ended:
                 self.process.send_signal(signal.SIGINT)
                 self.process.communicate()
-                return min(reached, default=math.inf)
+                first_s = min((at_s for _, _, at_s in trials), default=math.inf)
+                return first_s, min(reached, default=math.inf)
 
 
 def peer_costs(name: str, configs: list[Config], lock: Path, pool: ProcessPoolExecutor) -> Costs:
@@ -134,11 +138,16 @@ def race(flags: argparse.Namespace, name: str, folder: Path, pool: ProcessPoolEx
     best_us = min(us for _, us, _ in whole)
     configs = sorted({config for config, _, _ in whole})
     targets = {config for config, us, _ in whole if us <= NEAR * best_us}
-    ours = [
+    ends_s = [at_s for _, _, at_s in whole]
+    rate = (len(ends_s) - 1) / max(max(ends_s) - min(ends_s), 1e-3)
+    print(name, f"Hone: {len(whole)} trials in {max(ends_s):.2f} s, {rate:.0f} a second once begun")
+    searches = [
         HoneRun(flags.bin, folder, name, "--seed", seed).seconds_to(targets)
         for seed in range(flags.seeds)
     ]
-    print(name, "Hone:", [round(each, 2) for each in ours], "s", flush=True)
+    ours = [target_s for _, target_s in searches]
+    print(name, "Hone: the first trial at", [round(first_s, 2) for first_s, _ in searches], "s")
+    print(name, "Hone: within 2% at", [round(each, 2) for each in ours], "s", flush=True)
 
     lock = folder / "lock"
     lock.touch()
@@ -148,7 +157,7 @@ def race(flags: argparse.Namespace, name: str, folder: Path, pool: ProcessPoolEx
     space = Space(
         description(name)["knobs"],
         EXAMPLES[name].rules(rules),
-        {c: ms for c, (ms, _) in costs.items()},
+        {config: None if costs[config][0] is None else us / 1000 for config, us, _ in whole},
     )
     runs = {
         strategy: [
@@ -164,12 +173,9 @@ def race(flags: argparse.Namespace, name: str, folder: Path, pool: ProcessPoolEx
     }
     config_s = statistics.mean(cost_s for _, cost_s in costs.values())
     print(name, f"Kernel Tuner: {start_s:.2f} s to start, {config_s:.3f} s a config;", flush=True)
-    print(
-        {
-            strategy: round(medians[strategy], 2) if strategy in medians else "failed"
-            for strategy in runs
-        }
-    )
+    print({strategy: round(median_s, 2) for strategy, median_s in medians.items()})
+    for strategy in runs.keys() - medians.keys():
+        print(strategy, "failed:", next(filter(None, (run.exception() for run in runs[strategy]))))
     peer = min(medians, key=medians.__getitem__)
     hone_s = statistics.median(ours)
     return (
@@ -185,6 +191,7 @@ def main() -> None:
     parser.add_argument("--kernels", nargs="+", default=list(EXAMPLES))
     flags = parser.parse_args()
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "CUPY_CACHE_IN_MEMORY": "1"}
+    ctypes.CDLL("libcuda.so.1").cuInit(0)
     print("| Kernel | Configs | Within 2% | Best us | Hone s | Kernel Tuner s | Ratio |")
     with (
         tempfile.TemporaryDirectory() as home,

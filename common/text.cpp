@@ -47,13 +47,20 @@ std::string lower_case(std::string_view text) {
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  if (separators.size() == 1) {  // Every program starts by splitting all templates into lines.
+    for (size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+      end = text.find(separators[0]);
+      pieces.push_back(trim(text.substr(0, end)));
+    }
+    return pieces;
+  }
   // find_first_of would make a call for each letter.
   std::bitset<256> set;
   for (const char letter : separators) set[static_cast<unsigned char>(letter)] = true;
   const auto separates = [&](char letter) -> bool {
     return set[static_cast<unsigned char>(letter)];
   };
-  std::vector<std::string_view> pieces;
   pieces.reserve(std::ranges::count_if(text, separates) + 1);
   while (true) {
     const auto end = std::ranges::find_if(text, separates);

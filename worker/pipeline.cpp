@@ -7,8 +7,10 @@
 
 #include "common/error.h"
 #include "runtime/scratch_folder.h"
+#include "worker/harness/host_answers.h"
 #include "worker/pools/compile_pool.h"
 #include "worker/pools/device_lane.h"
+#include "workload/host_reference.h"
 
 namespace hone {
 namespace {
@@ -99,11 +101,18 @@ class Pipeline::Parts {
 
   void start_trial(const SubmissionPtr& submission, Urgency urgency,
                    std::function<Measurement()> prepare, const VendorPlanner::Hold& hold = {}) {
-    compilers_.compile(
-        submission, urgency, std::move(prepare),
-        [this, submission, urgency, hold](Measurement compiled) {
-          lane_of(submission).measure(submission, urgency, {std::move(compiled)}, hold);
-        });
+    const auto trial = std::make_shared<Measurement>();
+    const auto unready = std::make_shared<std::atomic<int>>(2);
+    const auto ready = [this, submission, urgency, hold, trial, unready] {
+      if (--*unready == 0)
+        lane_of(submission).measure(submission, urgency, {std::move(*trial)}, hold);
+    };
+    cache_reference(submission, urgency, ready);
+    compilers_.compile(submission, urgency, std::move(prepare),
+                       [trial, ready](Measurement compiled) {
+                         *trial = std::move(compiled);
+                         ready();
+                       });
   }
 
   void start_sweep(const SubmissionPtr& submission, RecipeKind library) {
@@ -161,6 +170,30 @@ class Pipeline::Parts {
   void require_vendor(RecipeKind library) const {
     if (!is_vendor(library)) bad_input("a vendor's trial needs cuDNN or cuBLASLt");
     if (catalogue().vendors.open == nullptr) bad_input("this worker has no vendor libraries");
+  }
+
+  /// Compiles a host reference beside the first trials, so that the device need not wait for it
+  /// afterwards. The runner finds it in the cache, or else compiles it and reports what is wrong.
+  void cache_reference(const SubmissionPtr& submission, Urgency urgency,
+                       const std::function<void()>& then) {
+    const Workload& workload = submission->setting().workload;
+    const HostReference* reference = workload.op().host_reference();
+    if (reference == nullptr || options_.cache_directory.empty() || was_cached_last(workload))
+      return then();
+    compilers_.compile(
+        submission, urgency,
+        [workload] { return Measurement{.recipe = reference_recipe(workload)}; },
+        [this, workload, then](const Measurement&) {
+          std::unique_lock lock(mutex_);
+          last_cached_ = workload;
+          lock.unlock();
+          then();
+        });
+  }
+
+  bool was_cached_last(const Workload& workload) {
+    const std::scoped_lock lock(mutex_);
+    return workload == last_cached_;
   }
 
   void forget(Ticket ticket) {
@@ -237,6 +270,7 @@ class Pipeline::Parts {
   std::mutex mutex_;
   std::map<Ticket, SubmissionPtr> open_;
   Ticket last_ticket_ = 0;
+  Workload last_cached_;
   bool closed_ = false;
   TaskPool delivery_{1};
   std::deque<DeviceLane> lanes_;

@@ -96,10 +96,11 @@ PrivateService::PrivateService(const std::string& database, const std::string& w
                     write_end.get(), SIGTERM);
   }
   wait_until_listening(server_output);
-  worker_.emplace(
-      std::vector<std::string>{"hone-worker", "--server", address_, "--device", worker_device,
-                               "--allow-authored-kernels", "--log-level", level},
-      STDERR_FILENO, SIGKILL);
+  std::vector<std::string> worker{"hone-worker", "--private", "--allow-authored-kernels",
+                                  "--server",    address_,    "--log-level",
+                                  level};
+  if (!worker_device.empty()) worker.insert(worker.end(), {"--device", worker_device});
+  worker_.emplace(std::move(worker), STDERR_FILENO, SIGKILL);
 }
 
 /// The server writes one line to its output when it listens, and nothing else.

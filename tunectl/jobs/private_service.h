@@ -34,6 +34,7 @@ class TiedProcess {
 class PrivateService {
  public:
   /// Returns once the server listens, which waits for any other writer of the database.
+  /// With no `worker_device`, the worker takes the GPUs, or else the CPU.
   PrivateService(const std::string& database, const std::string& worker_device, bool verbose);
 
   StoreAddress address() const { return StoreAddress({.server = address_}); }

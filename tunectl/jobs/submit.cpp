@@ -61,12 +61,15 @@ void submit_to_server(const CommonFlags& common, const Source& source, const Sub
 void submit_privately(const CommonFlags& common, const Source& source, const SubmitFlags& flags) {
   // A bad source is refused before anything is started or created.
   import_tasks(source.bytes, source.options, common.catalogue.operators);
+  // So is a bad device. With none named, the worker starts its driver while we start ours.
+  const std::string worker_flag =
+      common.device.empty() ? "" : tuning_target(common.device).worker_flag;
+  note_interruptions();
+  PrivateService service(common.store.database(), worker_flag, flags.verbose);
   const TuningTarget target = tuning_target(common.device);
   if (!target.why_cpu.empty()) {
     fmt::print(stderr, "Tuning for the CPU, since there is no GPU to use: {}\n", target.why_cpu);
   }
-  note_interruptions();
-  PrivateService service(common.store.database(), target.worker_flag, flags.verbose);
   const std::unique_ptr<Store> server = open_store(service.address(), common.catalogue);
   const v1::JobSpec spec = job_spec(source, device_name(target.device), flags.tuning);
   wait_and_print(*server, server->submit(spec, source.bytes).job(), common.json,

@@ -31,10 +31,11 @@ std::stop_token drain_on_signal() {
   return drain.get_token();
 }
 
-void work(const std::string& server, const std::string& choice, PipelineOptions options) {
+void work(const std::string& server, const std::string& choice, bool is_private,
+          PipelineOptions options) {
   const std::stop_token drain = drain_on_signal();
   const std::vector<LocalDevice> offered = choose_devices(choice);
-  const bool is_named = !choice.empty() && offered.size() == 1;
+  const bool is_named = (is_private || !choice.empty()) && offered.size() == 1;
   const auto is_busy = [&](const LocalDevice& gpu) {
     return !is_named && gpu_process_count(gpu.uuid) > 0;
   };
@@ -48,6 +49,7 @@ void work(const std::string& server, const std::string& choice, PipelineOptions 
 int run_worker_program(int argc, char** argv, const Catalogue& catalogue) {
   std::string server;
   std::string device;
+  bool is_private = false;
   PipelineOptions options{.catalogue = catalogue, .cache_directory = default_cache_directory()};
 
   CLI::App app("Compiles, validates and times kernels for a Hone server.", "hone-worker");
@@ -62,8 +64,9 @@ int run_worker_program(int argc, char** argv, const Catalogue& catalogue) {
       ->type_name("DIR");
   app.add_flag("--allow-authored-kernels", options.allow_authored_kernels,
                "Run code that the server's authors send, with all the rights of this process");
+  app.add_flag("--private", is_private, "Serve one command: take the only GPU, even if it is busy");
   app.footer("Example:\n  hone-worker --server 127.0.0.1:7461 --device cuda");
-  return run_daemon(app, argc, argv, [&] { work(server, device, options); });
+  return run_daemon(app, argc, argv, [&] { work(server, device, is_private, options); });
 }
 
 }  // namespace hone

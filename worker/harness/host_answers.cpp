@@ -44,6 +44,19 @@ HostAnswer answer_at(const Parameter& output, uint64_t address) {
 
 }  // namespace
 
+Recipe reference_recipe(const Workload& workload) {
+  const HostReference& reference = *workload.op().host_reference();
+  Recipe recipe{.kind = RecipeKind::kCpu,
+                .workload = to_text(workload),
+                .source = reference.source,
+                .compile_flags = reference.compile_flags,
+                .launch = {{.entry = std::string(HostReference::kEntry)}}};
+  const Signature signature = workload.signature();
+  for (const Parameter& each : signature.parameters)
+    recipe.launch[0].arguments.emplace_back(each.buffer);
+  return recipe;
+}
+
 const std::map<Buffer, HostAnswer>& HostAnswers::of(const Workload& workload, Rig& rig,
                                                     const Bindings& bindings) {
   if (workload == workload_) return answers_;
@@ -62,7 +75,7 @@ const std::map<Buffer, HostAnswer>& HostAnswers::of(const Workload& workload, Ri
     rig.read(reinterpret_cast<void*>(copy.binding().address), bindings[each.buffer].address,
              each.bytes());
   }
-  if (!reference.source.empty()) run(reference, signature, on_host);
+  if (!reference.source.empty()) run(workload, on_host);
   for (const Parameter& each : signature.parameters) {
     const GuardedBuffer& copy = copies.at(each.buffer);
     const portable::Findings bands =
@@ -83,19 +96,13 @@ const std::map<Buffer, HostAnswer>& HostAnswers::of(const Workload& workload, Ri
   return answers_;
 }
 
-void HostAnswers::run(const HostReference& reference, const Signature& signature,
-                      const Bindings& on_host) {
-  Recipe recipe{.kind = RecipeKind::kCpu,
-                .source = reference.source,
-                .compile_flags = reference.compile_flags,
-                .launch = {{.entry = std::string(HostReference::kEntry)}}};
-  for (const Parameter& each : signature.parameters)
-    recipe.launch[0].arguments.emplace_back(each.buffer);
+void HostAnswers::run(const Workload& workload, const Bindings& on_host) {
+  Recipe recipe = reference_recipe(workload);
   Compilation compilation = cache_.compile(recipe).compilation;
   if (!compilation.ok) blame_reference("it does not compile:\n{}", compilation.log);
   recipe.binary = std::move(compilation.binary);
   try {
-    Launcher(recipe, signature).launch(on_host, nullptr);
+    Launcher(recipe, workload.signature()).launch(on_host, nullptr);
   } catch (const std::exception& error) {
     blame_reference("{}", error.what());
   }

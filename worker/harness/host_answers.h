@@ -21,6 +21,9 @@ struct HostAnswer {
   double usual_size = 0;
 };
 
+/// Of a workload that has a host reference.
+Recipe reference_recipe(const Workload& workload);
+
 class HostAnswers {
  public:
   explicit HostAnswers(BinaryCache cache) : cache_(std::move(cache)) {}
@@ -31,7 +34,7 @@ class HostAnswers {
                                          const Bindings& bindings);
 
  private:
-  void run(const HostReference& reference, const Signature& signature, const Bindings& on_host);
+  void run(const Workload& workload, const Bindings& on_host);
 
   BinaryCache cache_;
   Workload workload_;

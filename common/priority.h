@@ -9,8 +9,7 @@ namespace hone {
 
 /// The thread gets about a quarter of a core that an ordinary one wants too.
 inline void lower_thread_priority() {
-  const auto thread = static_cast<id_t>(gettid());
-  setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, thread) + 5);
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 5);  // On Linux, 0 is this thread.
 }
 
 /// The thread gets little but idle time, and any other that wakes up may take its core at once.

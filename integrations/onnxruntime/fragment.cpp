@@ -27,6 +27,11 @@ std::set<std::string> tensors_read_by(const onnx::NodeProto& node) {
   return read;
 }
 
+bool has_fixed_shape(const onnx::TypeProto::Tensor& tensor) {
+  const auto is_fixed = [](const auto& dim) { return dim.has_dim_value(); };
+  return tensor.has_shape() && std::ranges::all_of(tensor.shape().dim(), is_fixed);
+}
+
 }  // namespace
 
 std::string numbered_name(int number, std::string_view name) {
@@ -49,6 +54,9 @@ Fragments::Fragments(const onnx::ModelProto& model)
       readers_[name].insert(node);
     }
   }
+  has_open_inputs_ = std::ranges::any_of(graph().value_info(), [&](const auto& value) {
+    return producer(value.name()) < 0 && !has_fixed_shape(value.type().tensor_type());
+  });
 }
 
 int Fragments::producer(const std::string& tensor) const {
@@ -83,9 +91,12 @@ onnx::ModelProto Fragments::extract(std::span<const int> nodes, const Shapes& sh
       for (const int64_t extent : shapes.at(name)) shape.add_dim()->set_dim_value(extent);
     }
     for (const std::string& name : graph().node(node).output()) {
-      if (!readers_.contains(name) || std::ranges::all_of(readers_.at(name), is_inside)) continue;
-      onnx::ValueInfoProto& output = *body.add_output() = *described_.at(name);
-      output.mutable_type()->mutable_tensor_type()->clear_shape();
+      if (!readers_.contains(name)) continue;
+      const bool is_output = !std::ranges::all_of(readers_.at(name), is_inside);
+      onnx::ValueInfoProto& note = is_output ? *body.add_output() : *body.add_value_info();
+      note = *described_.at(name);
+      // A model whose inputs were opened after its export still declares the old extents.
+      if (has_open_inputs_) note.mutable_type()->mutable_tensor_type()->clear_shape();
     }
   }
   return fragment;

@@ -42,6 +42,7 @@ class Fragments {
   std::map<std::string, std::set<int>> readers_;  ///< With -1 for the model's caller.
   std::map<std::string, const onnx::ValueInfoProto*> described_;
   std::map<std::string, const onnx::TensorProto*> initializers_;
+  bool has_open_inputs_ = false;
 };
 
 }  // namespace hone::ort

@@ -112,8 +112,8 @@ void copy_subgraph(const Ort::ConstGraph& given, int number, onnx::GraphProto& g
 
 void copy_node(const Ort::ConstNode& given, int number, onnx::NodeProto& node) {
   const auto name_of = [](const auto& value) { return value == nullptr ? "" : value.GetName(); };
-  node.set_name(numbered_name(number, given.GetName()));
   node.set_op_type(given.GetOperatorType());
+  node.set_name(numbered_name(number, given.GetName().empty() ? node.op_type() : given.GetName()));
   node.set_domain(given.GetDomain());
   for (const auto& input : given.GetInputs()) node.add_input(name_of(input));
   for (const auto& output : given.GetOutputs()) node.add_output(name_of(output));

@@ -86,6 +86,12 @@ class ProviderTest(EngineTest):
         parts, others = who_ran(session)
         self.assertEqual((parts, others["Exp"], others["Reshape"]), (1, 0, 1))
 
+    def test_a_declared_shape_settles_what_the_data_would(self):
+        model = parsed("g (float[6] x, int64[2] to) => (float[2,3] y) { y = Reshape(x, to) }")
+        session = self.open(model)
+        self.assert_same(session, x=floats(6), to=np.array([2, -1]))
+        self.assertEqual(who_ran(session), (1, {}))
+
     def test_open_extents_are_settled_by_each_call(self):
         session = self.open(
             parsed("""g (float[n,m] x) => (float[?,?] y) <int64[1] rest = {-1}> {
@@ -138,7 +144,7 @@ class ProviderTest(EngineTest):
         session = self.open(
             parsed("g (float[4] x, int64[1] i) => (float[1] y) { y = Gather(x, i) }")
         )
-        with self.assertRaisesRegex(Exception, "Gather.*(index|indices)"):
+        with self.assertRaisesRegex(Exception, "index of .*Gather.* is outside 0 to 3"):
             session.run(None, {"x": floats(4), "i": np.array([4])})
         self.assert_same(session, x=floats(4), i=np.array([3]))
 

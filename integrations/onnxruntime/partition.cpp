@@ -32,6 +32,14 @@ std::vector<Part> parts_around(const Fragments& model, const Reasons& left_out) 
   return parts;
 }
 
+/// ONNX Runtime leaves taps past the padding out of the divisor, and the engine counts them.
+/// Releases of ONNX's tests side with each.
+bool is_disputed_average(const Node& node) {
+  return node.op == "AveragePool" && node.integer("ceil_mode", 0) != 0 &&
+         node.integer("count_include_pad", 0) != 0 &&
+         std::ranges::any_of(node.integers("dilations"), [](int64_t each) { return each > 1; });
+}
+
 class Judge {
  public:
   Judge(const Fragments& model, Shapes shapes, const Settings& settings)
@@ -89,6 +97,10 @@ class Judge {
       blockers.emplace(number, reason);
     };
     for (const auto& [node, reason] : engine::supported_nodes(model).blockers) block(*node, reason);
+    for (const Node& node : model.graph.nodes) {
+      if (is_disputed_average(node))
+        block(node, "the engine would divide its last window otherwise");
+    }
     for (const Layer& layer : model.fused.layers) {
       if (settings_.is_on_gpu() || layer.workload.precision() == Precision::kFp32) continue;
       block(model.graph.nodes[layer.node], "the CPU computes layers in fp32 only");

@@ -92,6 +92,12 @@ class ProviderTest(EngineTest):
         self.assert_same(session, x=floats(6), to=np.array([2, -1]))
         self.assertEqual(who_ran(session), (1, {}))
 
+    def test_a_window_that_overhangs_keeps_onnx_runtimes_divisor(self):
+        net = Net()
+        window = {"kernel_shape": [2, 2], "strides": [2, 2], "dilations": [2, 2], "ceil_mode": 1}
+        net.give(net.AveragePool(net.input("x", 1, 1, 6, 6), count_include_pad=1, **window))
+        self.assert_same(self.open(net.model()), x=floats(1, 1, 6, 6))
+
     def test_open_extents_are_settled_by_each_call(self):
         session = self.open(
             parsed("""g (float[n,m] x) => (float[?,?] y) <int64[1] rest = {-1}> {

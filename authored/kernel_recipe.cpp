@@ -8,8 +8,9 @@ namespace hone::authored {
 namespace {
 
 std::vector<std::string> host_flags(const Device& device) {
-  // Otherwise a kernel named like a function of the C library would not be the one that is called.
-  std::vector<std::string> flags{"-fno-semantic-interposition"};
+  // Otherwise a kernel named like a function of the C library would not be the one that is called,
+  // and every config would get the inline variables of the first that was loaded.
+  std::vector<std::string> flags{"-fvisibility=hidden"};
   if (device.vector_bytes == 32) flags.emplace_back("-march=x86-64-v3");
   if (device.vector_bytes == 64) flags.emplace_back("-march=x86-64-v4");
   return flags;

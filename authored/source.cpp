@@ -71,7 +71,8 @@ class SourceWriter {
                          ? fmt::format("{}ULL", static_cast<uint64_t>(*scalar))
                          : fmt::format("(unsigned long long)hone_addresses[{}]", arrays++));
     }
-    add(entry, fmt::format("extern \"C\" void {}(void* const* hone_addresses) {{ "
+    add(entry, fmt::format("extern \"C\" [[gnu::visibility(\"default\")]] "
+                           "void {}(void* const* hone_addresses) {{ "
                            "const unsigned long long hone_bits[] = {{{}}}; "
                            "hone_parameters::call<HoneEntry{}>({}, hone_bits); }}",
                            caller, fmt::join(bits, ", "), indices, entry.text()));

@@ -1,6 +1,7 @@
 #include "kernel_file/toml_argument.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/suggestion.h"
 #include "common/text.h"
@@ -26,15 +27,21 @@ TomlArgument::Role read_role(const Definition& definition, const Text& given) {
 
 Definition::Tolerance read_tolerance(const Definition& definition, const TomlTable& around,
                                      const toml::node& node) {
+  const auto checked = [&](const toml::node& given) {
+    const double bound = around.number(given);
+    if (!std::isfinite(bound) || bound < 0)
+      refuse_at(definition, TomlTable::at(given), "a tolerance cannot be {}", bound);
+    return bound;
+  };
   Definition::Tolerance tolerance;
   if (!node.is_table()) {
-    tolerance.set_relative(around.number(node));
+    tolerance.set_relative(checked(node));
     return tolerance;
   }
   const TomlTable table(definition, node, "a tolerance");
   table.allow_only({"absolute", "relative"});
   const auto bound = [&](const char* key) {
-    return table.find(key) == nullptr ? 0 : table.number(*table.find(key));
+    return table.find(key) == nullptr ? 0 : checked(*table.find(key));
   };
   tolerance.set_absolute(bound("absolute"));
   tolerance.set_relative(bound("relative"));

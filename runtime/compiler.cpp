@@ -35,15 +35,18 @@ std::string read_to_end(const Descriptor& from) {
 /// a killed cc1plus, as or ld end the driver with the same status, but with no such line.
 bool blames_the_source(std::string_view log) {
   // An author may also ask for a header or a flag that there is not.
-  for (const char* words : {": No such file or directory\n ", "unrecognized command-line option",
-                            "unknown argument", "file not found"}) {
+  for (const char* words :
+       {": No such file or directory\n ", "unrecognized command-line option", "unknown argument",
+        "file not found", "cc1plus: error: ", "error: invalid "}) {
     if (log.find(words) != std::string_view::npos) return true;
   }
-  constexpr std::string_view kError = ": error: ";
-  for (size_t at = log.find(kError, 1); at != std::string_view::npos;
-       at = log.find(kError, at + 1)) {
-    const size_t before_number = log.find_last_not_of("0123456789", at - 1);
-    if (before_number < at - 1 && log[before_number] == ':') return true;
+  // The second is the assembler's.
+  for (const char* error : {": error: ", ": Error: "}) {
+    for (size_t at = log.find(error, 1); at != std::string_view::npos;
+         at = log.find(error, at + 1)) {
+      const size_t before_number = log.find_last_not_of("0123456789", at - 1);
+      if (before_number < at - 1 && log[before_number] == ':') return true;
+    }
   }
   return false;
 }

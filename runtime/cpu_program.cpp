@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cfenv>
 #include <fstream>
 #include <map>
 
@@ -21,7 +22,11 @@ class SharedObject {
     if (!(std::ofstream(path_, std::ios::binary) << binary << std::flush)) {
       fail(ErrorKind::kUnavailable, "cannot make a file in memory for a CPU kernel");
     }
+    // What -ffast-math links would flush small numbers to zero in all of this thread's arithmetic.
+    std::fenv_t arithmetic{};
+    std::fegetenv(&arithmetic);
     handle_ = dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL);
+    std::fesetenv(&arithmetic);
     if (handle_ == nullptr) fail(ErrorKind::kFailed, "the kernel does not load: {}", dlerror());
   }
   SharedObject(const SharedObject&) = delete;

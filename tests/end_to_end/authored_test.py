@@ -93,6 +93,25 @@ class Authored(Sandbox):
             self.assertEqual(trials[fault]["outcome"], outcome, trials[fault])
             self.assertRegex(trials[fault]["message"], message)
 
+    def test_no_config_gets_the_inline_variables_of_another(self):
+        source = "inline float factor = FACTOR;\n" + DOUBLE.format("mine").replace("2", "factor")
+        write_kernel(self.home, source, "FACTOR = [1, 2, 3]")
+        self.ask("submit", "kernel.toml")
+        outcomes = {
+            each["config"]["FACTOR"]: each["outcome"] for each in self.ask("trials")["trials"]
+        }
+        self.assertEqual(outcomes, {1: "wrong_result", 2: "ok", 3: "wrong_result"})
+
+    def test_a_flag_or_an_instruction_that_there_is_not_is_the_authors_error(self):
+        write_kernel(self.home, DOUBLE.format("mine") + ' asm("no_such_instruction");')
+        self.assertIn("compile_error", self.tunectl("submit", "kernel.toml", code=1).stderr)
+        file = self.home / "kernel.toml"
+        write_kernel(self.home, DOUBLE.format("mine"))
+        file.write_text('flags = ["-O9x"]\n' + file.read_text())
+        self.assertIn("compile_error", self.tunectl("submit", "kernel.toml", code=1).stderr)
+        file.write_text("tolerance = -1\n" + file.read_text())
+        self.assertIn("kernel.toml:1:", self.tunectl("submit", "kernel.toml", code=2).stderr)
+
     def test_arrays_that_are_read_and_written_wide_types_and_scalars_are_checked(self):
         body = """(const long long* at, double* sums, long long* tags, double step, int last) {
           for (int i = 0; i < n; ++i) sums[at[i]] += step * (1 + 1e-7 * (FAULT == 1));

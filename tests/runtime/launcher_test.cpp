@@ -1,5 +1,7 @@
 #include "runtime/launcher.h"
 
+#include <limits>
+
 #include "runtime/compiler.h"
 #include "tests/support/catch.h"
 
@@ -99,6 +101,17 @@ TEST_CASE("the residual may be the output if the recipe says so") {
   call.bindings[kOutput] = call.bindings[kResidual];
   call.run(recipe);
   CHECK(call.residual == DoublingCall::Pair{106, 212});
+}
+
+TEST_CASE("a kernel's flags leave its caller's arithmetic as it was") {
+  Recipe recipe = doubling_recipe();
+  recipe.compile_flags = {"-ffast-math"};
+  const Compilation compilation = compile(recipe);
+  REQUIRE(compilation.ok);
+  recipe.binary = compilation.binary;
+  DoublingCall().run(recipe);
+  const volatile float least = std::numeric_limits<float>::min();
+  CHECK(least / 2 > 0);
 }
 
 TEST_CASE("a binary that is absent or damaged is refused") {

@@ -51,6 +51,8 @@ Recipe reference_recipe(const Workload& workload) {
                 .source = reference.source,
                 .compile_flags = reference.compile_flags,
                 .launch = {{.entry = std::string(HostReference::kEntry)}}};
+  // Otherwise it would get the inline variables of an earlier reference.
+  recipe.compile_flags.emplace_back("-fvisibility=hidden");
   const Signature signature = workload.signature();
   for (const Parameter& each : signature.parameters)
     recipe.launch[0].arguments.emplace_back(each.buffer);

@@ -90,6 +90,8 @@ class Authored(ClientSandbox):
             self.tune_gather(knobs={"SLIP": [1]})
         with self.assertRaisesRegex(hone.BadInputError, 'unknown name "SLOP"'):
             self.tune_gather(rules=["SLOP > 0"])
+        with self.assertRaisesRegex(hone.BadInputError, "total is a scalar"):
+            hone.tune_kernel(GATHER, "gather", {"total": np.zeros(())}, {"total": 1}, {})
 
     def test_a_kernel_file_is_submitted_to_a_server_and_asked_for_by_its_workload(self):
         write_kernel(self.home, DOUBLE.format("mine"))

@@ -46,6 +46,8 @@ def _argument(
         )
     described: dict[str, Any] = {"name": name, "type": value.dtype.name}
     if value.ndim == 0:
+        if expected is not None:
+            raise BadInputError(f"{name} is a scalar; to check it, pass an array of one element")
         return described | {"role": "scalar", "value": value.item()}
     described |= {
         "shape": value.shape,

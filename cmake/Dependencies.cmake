@@ -29,6 +29,6 @@ find_program(HONE_MOLD mold)
 if(HONE_MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
-# Every program links the same large libraries, and the bundle has a size limit.
+# Every program links the same large libraries, and the wheel has a size limit.
 add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(LINKER:--as-needed LINKER:--gc-sections)

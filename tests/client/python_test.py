@@ -69,7 +69,7 @@ class Launching(ClientSandbox):
         frozen.flags.writeable = False
         repeated = np.lib.stride_tricks.as_strided(x, (4, 6), (0, 0))
         for wrong, words in (
-            ({"input": x.astype(np.float64)}, "input has type float64"),
+            ({"input": x.astype(np.float64)}, "input has type f64"),
             ({"weights": x.astype(np.float16)}, "weights has type f16"),
             ({"input": x.T}, "input has shape"),
             ({"input": np.asfortranarray(x)}, "input must have strides"),

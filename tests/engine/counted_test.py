@@ -88,12 +88,14 @@ class CountedOnTheCpu(ModelCase):
             [got] = self.outputs(model, data, f"--{flags[0]}", *flags[1:])
             np.testing.assert_array_equal(got, data["x"][data["keys"][0] > 0])
 
-    def test_several_sizes_are_refused_at_the_selection(self):
+    def test_too_many_sizes_are_refused_at_the_selection(self):
         net = Net()
         model = net.give(net.NonZero(net.Relu(net.input("x", "rows", 4)))).model()
-        for shapes in ("x=2x4,5x4", "x=1..6x4", "x=1..5000x4"):
-            message = self.refusal(model, {}, "--input", shapes)
-            self.assertRegex(message, 'NonZero "NonZero_1".* the data')
+        data = {"x": np.eye(5, 4, dtype="float32")}
+        for shapes in ("x=2x4,5x4", "x=1..6x4"):
+            [got] = self.outputs(model, data, "--input", shapes)
+            np.testing.assert_array_equal(got, np.nonzero(data["x"]))
+        self.assertIn('NonZero "NonZero_1"', self.refusal(model, {}, "--input", "x=1..5000x4"))
 
     def test_the_search_stops_at_the_rows_that_a_slice_keeps_and_compiles_for_gpus(self):
         onnx.save(suppression().model(), self.folder / "model.onnx")

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import onnx
 from model_case import ModelCase, reference
-from support import BIN
+from support import BIN, ROOT
 
 # isort: split
 import hone
@@ -50,6 +50,12 @@ class SavedEngine(ModelCase):
     def build(self, *flags, output="model.hone", code=0):
         where = ["--device", "cpu", "--db", self.database]
         return self.tunectl("build", "model.onnx", "-o", output, *where, *flags, code=code)
+
+    def test_missing_weights_are_refused_before_any_tuning(self):
+        model, database = ROOT / "examples/yolov3-tiny.onnx", self.folder / "new.db"
+        done = self.tunectl("build", model, "--tune", "--db", database, "-o", "new.hone", code=2)
+        self.assertIn("are missing", done.stderr)
+        self.assertFalse(database.exists())
 
     def test_it_gives_the_models_bits_with_no_model_database_or_compiler(self):
         x = image(1)

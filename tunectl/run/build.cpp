@@ -21,7 +21,7 @@ void run_build(const CommonFlags& where, const SourceOptions& source, const RunF
       {flags.weights, flags.random_weights ? kAlways : kNever, std::move(data)});
 
   const LocalDevice target = engine::choose_target(where.device);
-  const engine::ServedKernels kernels = planned.kernels(where, flags, target);
+  const engine::ServedKernels kernels = planned.kernels(where, flags, target, weights);
   const std::vector<std::string> untuned = kernels.nodes_on_fallback(planned.plans);
   if (!untuned.empty() && !flags.fallback) {
     fail(ErrorKind::kNotFound,

@@ -99,7 +99,7 @@ void run_model(const CommonFlags& where, const SourceOptions& source, const RunF
   report.files = output_files(output_names, flags);
 
   const LocalDevice target = engine::choose_target(where.device);
-  const engine::ServedKernels kernels = planned.kernels(where, flags, target);
+  const engine::ServedKernels kernels = planned.kernels(where, flags, target, weights);
   engine::Context context(
       make_executable(planned.plans, weights, kernels, target),
       {target.ordinal, !flags.no_dependent_launch, where.catalogue.vendors.open});

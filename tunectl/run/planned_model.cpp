@@ -21,6 +21,15 @@ engine::ModelOptions options_for_model(const SourceOptions& source, const RunFla
   return options;
 }
 
+/// So that missing ones are not found only after the wait for tuning.
+void check_weights(const engine::Plan& plan, engine::Weights& weights) {
+  for (const engine::Storage& storage : plan.storages) {
+    if (storage.kind == engine::StorageKind::kWeights && !weights.are_random()) {
+      weights.read(storage.tensor, storage.type);
+    }
+  }
+}
+
 /// The job's table is progress here, so it goes where progress does.
 void tune_missing(CommonFlags where, const engine::Plans& plans, const LocalDevice& target,
                   const RunFlags& flags) {
@@ -67,8 +76,12 @@ PlannedModel::PlannedModel(const CommonFlags& where, const SourceOptions& source
 }
 
 engine::ServedKernels PlannedModel::kernels(const CommonFlags& where, const RunFlags& flags,
-                                            const LocalDevice& target) const {
-  if (flags.tune) tune_missing(where, plans, target, flags);
+                                            const LocalDevice& target,
+                                            engine::Weights& weights) const {
+  if (flags.tune) {
+    check_weights(plans.last(), weights);
+    tune_missing(where, plans, target, flags);
+  }
   return {where.store.options(), plans.workloads(), target, flags.no_vendor};
 }
 

@@ -1,6 +1,7 @@
 // What `run` and `build` both do with a model.
 #pragma once
 
+#include "engine/compiler/weights/weights.h"
 #include "engine/served_kernels.h"
 #include "tunectl/run/data.h"
 
@@ -14,7 +15,7 @@ struct PlannedModel {
   /// First tunes what is missing, if the flags ask. Call it before this process uses the GPU, so
   /// that the worker has that to itself.
   engine::ServedKernels kernels(const CommonFlags& where, const RunFlags& flags,
-                                const LocalDevice& target) const;
+                                const LocalDevice& target, engine::Weights& weights) const;
 
   engine::Plans plans;
 };

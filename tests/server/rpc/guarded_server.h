@@ -16,7 +16,7 @@ namespace hone::server {
 struct GuardedServer {
   GuardedServer() {
     access.create(make_certificate({}));
-    for (const char* role : {"reader", "submitter", "worker", "admin"}) {
+    for (const char* role : {"reader", "submitter", "author", "worker", "admin"}) {
       tokens[role] = access.add_token(role, parse_access_role(role));
     }
     std::array<int, 2> ends{};

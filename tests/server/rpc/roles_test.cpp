@@ -75,8 +75,10 @@ struct Watcher {
 }  // namespace
 
 TEST_CASE_METHOD(GuardedServer, "every RPC admits just the roles that it is for") {
-  const std::set<std::string> everyone{"reader", "submitter", "worker", "admin"};
+  const std::set<std::string> everyone{"reader", "submitter", "author", "worker", "admin"};
   const std::map<std::string, std::set<std::string>> admitted{
+      {"QueryService/AllowKernel", {"admin"}},
+      {"QueryService/DisallowKernel", {"admin"}},
       {"QueryService/GetArtifact", everyone},
       {"QueryService/GetBest", everyone},
       {"QueryService/GetRecord", everyone},
@@ -84,12 +86,12 @@ TEST_CASE_METHOD(GuardedServer, "every RPC admits just the roles that it is for"
       {"QueryService/ReportFailure", everyone},
       {"QueryService/RevokeRecord", {"admin"}},
       {"QueryService/UnpinRecord", {"admin"}},
-      {"TuningService/Cancel", {"submitter", "admin"}},
+      {"TuningService/Cancel", {"submitter", "author", "admin"}},
       {"TuningService/ListDevices", everyone},
       {"TuningService/ListJobs", everyone},
       {"TuningService/ListWorkers", everyone},
       {"TuningService/ReadDocument", everyone},
-      {"TuningService/Submit", {"submitter", "admin"}},
+      {"TuningService/Submit", {"submitter", "author", "admin"}},
       {"TuningService/Watch", everyone},
       {"WorkerService/Lease", {"worker", "admin"}},
       {"WorkerService/Register", {"worker", "admin"}},

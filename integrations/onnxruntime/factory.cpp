@@ -37,7 +37,7 @@ class Factory : public OrtEpFactory {
                   const OrtLogger* logger, OrtEp** provider) noexcept {
       return as_ort_status([&] {
         const char* choice = Ort::ConstKeyValuePairs(chosen[0]).GetValue(kDeviceKey);
-        *provider = new Provider(*session, of(self).device(choice), logger);
+        *provider = std::make_unique<Provider>(*session, of(self).device(choice), logger).release();
       });
     };
     ReleaseEp = [](OrtEpFactory*, OrtEp* provider) noexcept {

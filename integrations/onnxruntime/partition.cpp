@@ -1,7 +1,7 @@
 #include "integrations/onnxruntime/partition.h"
 
 #include <algorithm>
-#include <ranges>
+#include <numeric>
 
 #include "common/error.h"
 #include "engine/compiler/compiler.h"
@@ -62,7 +62,8 @@ class Judge {
           return false;
         }
       };
-      const auto lasts = std::views::iota(size_t{0}, part.size() - 1);
+      std::vector<size_t> lasts(part.size() - 1);
+      std::iota(lasts.begin(), lasts.end(), 0);
       const int node = part[std::ranges::partition_point(lasts, has_no_error) - lasts.begin()];
       return {{node, reason}};
     }

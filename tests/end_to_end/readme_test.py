@@ -23,7 +23,7 @@ class Readme(Sandbox):
             if program == "scripts/test":  # It is what runs this.
                 continue
             self.assertEqual(program, "scripts/tunectl")
-            printed[arguments[0]] = self.finish(self.start(TUNECTL, *arguments)).stdout
+            printed.setdefault(arguments[0], self.finish(self.start(TUNECTL, *arguments)).stdout)
         tasks = json.loads(printed["best"])["tasks"]
         self.assertEqual(len(tasks), 12)
         for task in tasks:

@@ -54,7 +54,7 @@ class SavedEngine(ModelCase):
     def test_missing_weights_are_refused_before_any_tuning(self):
         model, database = ROOT / "examples/yolov3-tiny.onnx", self.folder / "new.db"
         done = self.tunectl("build", model, "--tune", "--db", database, "-o", "new.hone", code=2)
-        self.assertIn("are missing", done.stderr)
+        self.assertIn("are missing", done)
         self.assertFalse(database.exists())
 
     def test_it_gives_the_models_bits_with_no_model_database_or_compiler(self):

@@ -156,7 +156,7 @@ nb::tuple describe_sizes(const Engine& engine) {
 
 /// With no tensors, on the inputs that the engine holds.
 double latency_us(const Engine& engine, const nb::list& tensors, uintptr_t stream) {
-  if (tensors.size() != 0) {
+  if (nb::len(tensors) != 0) {
     const PassArguments pass(engine, tensors);
     call(hone_engine_set_shapes, engine.get(), pass.shapes.data());
     call(hone_engine_launch, engine.get(), pass.inputs.data(), nullptr, pointer(stream));

@@ -71,7 +71,7 @@ SharedParts::Region SharedParts::constant(const Plan& plan, StorageId id) {
   const std::string name = fmt::format("constant {}", ids.of(plan, id));
   if (storage.kind > last_constant_) return working(name, storage.bytes());
   if (storage.kind == StorageKind::kWeights && plan.model->borrows_weights) {
-    const Region region = block(name, storage.bytes(), Block::KIND_LENT);
+    Region region = block(name, storage.bytes(), Block::KIND_LENT);
     description_.mutable_blocks(region.block())
         ->set_weights(plan.model->graph.tensor_name(storage.tensor));
     return region;

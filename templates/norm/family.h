@@ -34,46 +34,25 @@ void pass_samples(Recipe& recipe, const SizeFormula& samples);
 void complete_norm_estimate(Estimate& estimate, double bytes, double serial_cycles,
                             const Device& device);
 
-template <class Plan>
-class NormFamily final : public Template {
- public:
-  std::string_view name() const override { return Plan::kName; }
-  const std::string& hash() const override { return hash_; }
-  int epoch() const override { return 1 + kSharedMends + Plan::kMends; }
-  bool takes_ranges() const override { return true; }
+struct NormFamilies {
+  static constexpr int kMends = 0;
 
-  Objection why_not_applicable(const Workload& workload, const Device& device) const override {
-    const auto* op = workload.as<Norm>();
-    return op == nullptr ? "it is for norms and softmax" : Plan::why_not_applicable(*op, device);
+  static Objection why_not_for(const Workload& workload) {
+    if (workload.as<Norm>() == nullptr) return "it is for norms and softmax";
+    return std::nullopt;
   }
-  std::vector<Knob> knobs(const Workload& workload, const Device& device) const override {
-    return Plan::knobs(*workload.as<Norm>(), device);
-  }
-  Objection check(const Workload& workload, const Device& device,
-                  const Config& config) const override {
-    return Plan(*workload.as<Norm>(), device, config).objection();
-  }
-  Estimate estimate(const Workload& workload, const Device& device,
-                    const Config& config) const override {
-    return Plan(*workload.as<Norm>(), device, config).estimate();
-  }
-  Recipe recipe(const Workload& workload, const Device& device,
-                const Config& config) const override {
+  static const Norm& subject(const Workload& workload) { return *workload.as<Norm>(); }
+  static Recipe recipe(const auto& plan, const Workload& workload, const Device& /*device*/) {
     const auto [size, samples] = workload.op().free_sizes().front();
-    Recipe recipe = Plan(*workload.as<Norm>(), device, config)
-                        .recipe(SizeFormula::size(workload, size, samples));
+    Recipe recipe = plan.recipe(SizeFormula::size(workload, size, samples));
     recipe.workload = to_text(workload);
     return recipe;
   }
-
- private:
-  std::string hash_ = hash_of_files(Plan::kFiles);
 };
 
 template <class Plan>
 const Template& norm_family() {
-  static const NormFamily<Plan> family;
-  return family;
+  return family_of<Plan, NormFamilies>();
 }
 
 }  // namespace hone

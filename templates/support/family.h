@@ -61,47 +61,56 @@ inline int64_t knob(const Config& config, std::string_view name) {
   return std::ranges::find(config, name, &Config::value_type::first)->second;
 }
 
-template <class Plan>
+/// What the families of convolutions and dense layers share. Each other operator has such a class.
+struct LinearFamilies {
+  static constexpr int kMends = 0;  ///< In files of these families alone.
+
+  static Objection why_not_for(const Workload& workload) { return needs_linear(workload); }
+  /// What a plan is made from.
+  static Problem subject(const Workload& workload) { return lower(workload); }
+  static Recipe recipe(const auto& plan, const Workload& workload, const Device& device) {
+    Recipe recipe{.workload = to_text(workload)};
+    Program program(recipe, device);
+    plan.build(program);
+    return recipe;
+  }
+};
+
+template <class Plan, class Families>
 class Family final : public Template {
  public:
   std::string_view name() const override { return Plan::kName; }
   const std::string& hash() const override { return hash_; }
-  int epoch() const override { return 1 + kSharedMends + Plan::kMends; }
+  int epoch() const override { return 1 + kSharedMends + Families::kMends + Plan::kMends; }
   bool takes_ranges() const override { return true; }
 
   Objection why_not_applicable(const Workload& workload, const Device& device) const override {
-    if (Objection objection = needs_linear(workload)) return objection;
-    return Plan::why_not_applicable(lower(workload), device);
+    if (Objection objection = Families::why_not_for(workload)) return objection;
+    return Plan::why_not_applicable(Families::subject(workload), device);
   }
   std::vector<Knob> knobs(const Workload& workload, const Device& device) const override {
-    return Plan::knobs(lower(workload), device);
+    return Plan::knobs(Families::subject(workload), device);
   }
   Objection check(const Workload& workload, const Device& device,
                   const Config& config) const override {
-    const Problem problem = lower(workload);
-    return Plan(problem, device, config).objection();
+    return Plan(Families::subject(workload), device, config).objection();
   }
   Estimate estimate(const Workload& workload, const Device& device,
                     const Config& config) const override {
-    const Problem problem = lower(workload);
-    return Plan(problem, device, config).estimate();
+    return Plan(Families::subject(workload), device, config).estimate();
   }
   Recipe recipe(const Workload& workload, const Device& device,
                 const Config& config) const override {
-    const Problem problem = lower(workload);
-    Recipe recipe{.workload = to_text(workload)};
-    Program program(recipe, device);
-    Plan(problem, device, config).build(program);
-    return recipe;
+    return Families::recipe(Plan(Families::subject(workload), device, config), workload, device);
   }
 
  private:
   std::string hash_ = hash_of_files(Plan::kFiles);
 };
 
-template <class Plan>
+template <class Plan, class Families = LinearFamilies>
 const Template& family_of() {
-  static const Family<Plan> family;
+  static const Family<Plan, Families> family;
   return family;
 }
 

@@ -46,7 +46,7 @@ const Catalogue& builtin_catalogue() {
                     &attention_family<PlainAttentionPlan>(), &attention_family<CpuAttentionPlan>(),
                     &norm_family<RowsNormPlan>(), &norm_family<GroupsNormPlan>(),
                     &norm_family<CpuNormPlan>()},
-      .vendors = {open_vendor, vendor_role, add_vendor_glue},
+      .vendors = {open_vendor, vendor_role, add_vendor_glue, first_vendor_picks},
       .probe = "dense m=8 n=4 k=32"};
   return catalogue;
 }

@@ -26,6 +26,8 @@ struct VendorLibraries {
   VendorRole (*role)(const Workload&, const Config&) = nullptr;
   /// Adds the kernels that a built recipe needs beside the library's call, which computes `done`.
   void (*add_glue)(Recipe&, const Workload&, const Workload& done, const Device&) = nullptr;
+  /// The few of a library's `choices` that soon give a time near its best. Needs no library.
+  std::vector<VendorChoice> (*first_picks)(const std::vector<VendorChoice>&) = nullptr;
 };
 
 /// Cheap to copy. Any thread may call it.

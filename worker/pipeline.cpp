@@ -115,18 +115,20 @@ class Pipeline::Parts {
                        });
   }
 
-  void start_sweep(const SubmissionPtr& submission, RecipeKind library) {
+  void start_sweep(const SubmissionPtr& submission, RecipeKind library, Engines engines) {
     require_vendor(library);
-    const auto build_all = [this, submission, library](const PlanAnswer& list,
-                                                       const VendorPlanner::Hold&) {
+    const auto build_all = [this, submission, library, engines](const PlanAnswer& list,
+                                                                const VendorPlanner::Hold&) {
       if (list.choices.empty()) {
         const std::string reason =
             list.refusal.empty() ? "the library has no call for this workload" : list.refusal;
         refuse_plan(submission, library, {}, reason);
         return;
       }
-      submission->expect(list.choices.size());
-      for (const VendorChoice& choice : list.choices) start_plan(submission, library, choice);
+      const std::vector<VendorChoice> choices =
+          engines == Engines::kAll ? list.choices : catalogue().vendors.first_picks(list.choices);
+      submission->expect(choices.size());
+      for (const VendorChoice& choice : choices) start_plan(submission, library, choice);
     };
     lane_of(submission)
         .planner()
@@ -315,11 +317,11 @@ Ticket Pipeline::submit_recipe(TrialSetting setting, Recipe recipe, Callbacks ca
       });
 }
 
-Ticket Pipeline::submit_vendor_sweep(TrialSetting setting, RecipeKind library,
-                                     Callbacks callbacks) {
+Ticket Pipeline::submit_vendor_sweep(TrialSetting setting, RecipeKind library, Callbacks callbacks,
+                                     Engines engines) {
   return parts_->submit(
       std::move(setting), std::move(callbacks),
-      [&](const SubmissionPtr& submission) { parts_->start_sweep(submission, library); });
+      [&](const SubmissionPtr& submission) { parts_->start_sweep(submission, library, engines); });
 }
 
 Ticket Pipeline::submit_vendor_trial(TrialSetting setting, RecipeKind library, const Config& config,

@@ -68,6 +68,9 @@ struct Callbacks {
   std::function<void(Ending, const std::string& message)> on_done;
 };
 
+/// Which of a library's engines a sweep tries.
+enum class Engines { kAll, kFirstPicks };
+
 using Ticket = uint64_t;
 
 class Pipeline {
@@ -85,7 +88,8 @@ class Pipeline {
   Ticket submit_recipe(TrialSetting setting, Recipe recipe, Callbacks callbacks);
   /// A result for each engine of `library` (kCudnn or kCublasLt), as it is measured. A library
   /// that is missing, or has no engine for the workload, gives one `unsupported` candidate.
-  Ticket submit_vendor_sweep(TrialSetting setting, RecipeKind library, Callbacks callbacks);
+  Ticket submit_vendor_sweep(TrialSetting setting, RecipeKind library, Callbacks callbacks,
+                             Engines engines = Engines::kAll);
   /// One result, for a config that such a sweep gave.
   Ticket submit_vendor_trial(TrialSetting setting, RecipeKind library, const Config& config,
                              Callbacks callbacks);

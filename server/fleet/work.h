@@ -50,6 +50,7 @@ struct SearchWork {
 
 struct SweepWork {
   std::string library;
+  bool first_picks_only = false;
 };
 
 struct FinalWork {

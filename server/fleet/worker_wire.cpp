@@ -32,6 +32,7 @@ void write_work(const SearchWork& work, v1::LeaseItem& item) {
 
 void write_work(const SweepWork& work, v1::LeaseItem& item) {
   item.mutable_sweep()->set_library(work.library);
+  item.mutable_sweep()->set_first_picks_only(work.first_picks_only);
 }
 
 void write_work(const FinalWork& work, v1::LeaseItem& item) {

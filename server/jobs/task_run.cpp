@@ -91,6 +91,7 @@ void TaskRun::count(const Record& trial) {
   progress_.count(trial, trial.job == job_.id && (search_.is_wanted() || !confirmation_));
 }
 
+/// Under a time limit a whole sweep may never have its turn, so it follows the first picks.
 void TaskRun::queue_sweeps() {
   const bool renews_own = confirmation_ && confirmation_->has_outdated();
   if (job_.options.no_vendor || (job_.options.confirms_only && !renews_own)) return;
@@ -99,7 +100,7 @@ void TaskRun::queue_sweeps() {
     const bool swept = std::ranges::any_of(job_.fleet.toolchains, [&](const std::string& tools) {
       return environment_.db.has_sweep(key_, library, tools);
     });
-    if (!swept) queue_.add({SweepWork{library}});
+    if (!swept) queue_.add({SweepWork{library, job_.options.time_s > 0}});
   }
 }
 
@@ -149,7 +150,11 @@ void TaskRun::record_trial(const Work& work, TrialReport report, Worker& worker)
 }
 
 void TaskRun::finish_sweep(const SweepWork& work, const Worker& worker) {
-  finished_sweeps_.emplace_back(work.library, worker.info.toolchain);
+  if (work.first_picks_only) {
+    queue_.add({SweepWork{work.library}});
+  } else {
+    finished_sweeps_.emplace_back(work.library, worker.info.toolchain);
+  }
   queue_.finish(WorkKind::kSweep);
 }
 

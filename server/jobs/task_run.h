@@ -52,6 +52,7 @@ class TaskRun {
   bool is_running() const { return progress_.state == JobState::kRunning; }
   bool has_candidate() const { return finalists_ && finalists_->has_candidate(); }
   bool awaits_vendor() const;
+  bool has_waiting_first_picks() const { return queue_.has_waiting_first_picks(); }
   const PlannedTask& plan() const { return plan_; }
   const TaskProgress& progress() const { return progress_; }
   const Standing& standing() const { return finalists_ ? finalists_->standing() : standing_; }

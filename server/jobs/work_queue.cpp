@@ -23,6 +23,13 @@ Work WorkQueue::start(Work work) {
   return work;
 }
 
+bool WorkQueue::has_waiting_first_picks() const {
+  return std::ranges::any_of(waiting_, [](const Work& work) {
+    const auto* sweep = std::get_if<SweepWork>(&work.what);
+    return sweep != nullptr && sweep->first_picks_only;
+  });
+}
+
 std::optional<Work> WorkQueue::take(WorkKind kind, const Worker& worker, const Fleet& fleet,
                                     double now_s) {
   const auto found = std::ranges::find_if(waiting_, [&](const Work& work) {

@@ -15,6 +15,7 @@ class WorkQueue {
   /// Counts new work that goes straight to a worker.
   Work start(Work work);
   bool has_waiting() const { return !waiting_.empty(); }
+  bool has_waiting_first_picks() const;
   /// The oldest of its kind that the worker can do. It stays unfinished until finish().
   std::optional<Work> take(WorkKind kind, const Worker& worker, const Fleet& fleet, double now_s);
   void put_back(Work work) { waiting_.push_back(std::move(work)); }

@@ -56,7 +56,9 @@ ItemReport PretendWorker::answer(const LeaseItem& item) const {
   if (const auto* search = std::get_if<SearchWork>(&item.work.what)) {
     add(search->template_name, search->config);
   } else if (const auto* sweep = std::get_if<SweepWork>(&item.work.what)) {
-    for (const int64_t engine : {0, 1}) add(sweep->library, {{"engine", engine}});
+    for (int64_t engine = 0; engine < (sweep->first_picks_only ? 2 : engines); ++engine) {
+      add(sweep->library, {{"engine", engine}});
+    }
   } else {
     for (const Record& entry : std::get<FinalWork>(item.work.what).entries) {
       add(entry.template_name, entry.config);

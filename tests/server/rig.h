@@ -23,6 +23,7 @@ struct PretendWorker {
   std::span<const Template* const> templates;
   /// May change each result.
   std::function<void(const Config&, bool is_final, TrialResult&)> tamper;
+  int engines = 2;    ///< Of each library. The first two are its first picks.
   std::string fault;  ///< If set, the answer to everything.
   int64_t id = 0;
   std::deque<LeaseItem> held;

@@ -182,7 +182,9 @@ Ticket Agent::submit(const v1::LeaseItem& item) {
                                   parse_config(item.search().config()), callbacks);
   }
   if (item.has_sweep()) {
-    return pipeline_.submit_vendor_sweep(setting, library_kind(item.sweep().library()), callbacks);
+    return pipeline_.submit_vendor_sweep(
+        setting, library_kind(item.sweep().library()), callbacks,
+        item.sweep().first_picks_only() ? Engines::kFirstPicks : Engines::kAll);
   }
   if (!item.has_final_round()) bad_input("this worker does not know that kind of item");
   std::vector<Finalist> finalists;

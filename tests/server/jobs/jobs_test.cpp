@@ -90,6 +90,23 @@ TEST_CASE_METHOD(Rig, "a time limit is kept, and leaves every task with an answe
   }
 }
 
+TEST_CASE_METHOD(Rig, "a time limit too short for all sweeps gives each task the vendor's time") {
+  add_worker(with_cudnn()).engines = 100;
+  v1::JobSpec spec = dense_job({10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 120, 130, 140});
+  spec.mutable_tuning()->set_time_s(8);  // A whole sweep takes 1 s.
+  const v1::JobStatus status = tune(spec);
+  int swept = 0;
+  for (const v1::TaskStatus& task : status.tasks()) {
+    CHECK(task.standing().has_vendor());
+    const TaskKey key{device_name(typical_device(90)), parse_workload(task.workload())};
+    const bool is_swept = db->has_sweep(key, "cudnn", "tools");
+    CHECK(is_swept == (task.vendor_trials() > 100));
+    swept += is_swept ? 1 : 0;
+  }
+  CHECK(swept > 0);
+  CHECK(swept < status.tasks_size());
+}
+
 TEST_CASE_METHOD(Rig, "time that the closing finals do not need goes to the search") {
   const double slow_s = GENERATE(0.02, 0.04);  // What an entry of an early final takes besides.
   add_worker().tamper = [&](const Config& /*config*/, bool is_final, TrialResult& /*result*/) {

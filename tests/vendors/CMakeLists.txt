@@ -1,0 +1,1 @@
+hone_test(vendors hone_vendors)

@@ -1,9 +1,6 @@
 # What `cmake --install` and CPack put down. Nothing installed refers to the checkout.
 if(SKBUILD)
-  install(FILES $<TARGET_FILE:hone> DESTINATION hone RENAME $<TARGET_SONAME_FILE_NAME:hone>
-    COMPONENT python)
-  set_target_properties(hone_python PROPERTIES INSTALL_RPATH $ORIGIN)
-  install(TARGETS hone_python DESTINATION hone COMPONENT python)
+  include(Wheel)
   return()
 endif()
 

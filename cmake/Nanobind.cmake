@@ -3,7 +3,7 @@
 
 # The system's Python comes first: the installed package is for it, and it sees Debian's modules.
 find_program(Python_EXECUTABLE python3 HINTS /usr/bin DOC "The Python to build the package for")
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module
+find_package(Python 3.10 COMPONENTS Interpreter Development.Module
   OPTIONAL_COMPONENTS Development.SABIModule)
 file(READ ${CMAKE_CURRENT_LIST_DIR}/../pyproject.toml pyproject)
 string(REGEX MATCH "nanobind==([0-9.]+)" requirement "${pyproject}")
@@ -25,7 +25,7 @@ if(Python_FOUND)
 endif()
 
 if(NOT nanobind_FOUND)
-  string(CONCAT lack "The Python package needs Python 3.11 or later with its headers, and "
+  string(CONCAT lack "The Python package needs Python 3.10 or later with its headers, and "
     "${requirement} from pip or -Dnanobind_ROOT=FOLDER.\n${complaint}")
   if(SKBUILD OR PROJECT_IS_TOP_LEVEL)
     message(FATAL_ERROR "${lack}")

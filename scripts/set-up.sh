@@ -51,6 +51,14 @@ install_build_packages() {
   install_packages "${packages[@]}"
 }
 
+# empty_icu_tables FOLDER/libicudata.so.N writes that library with no tables. They take 30 MB, and
+# ICU converts between the forms of Unicode without any.
+empty_icu_tables() {
+  rm -f "$1"
+  cc -shared -x c - -o "$1" -Wl,-soname,"${1##*/}" \
+    <<<"_Alignas(16) const char icudt${1##*.}_dat[64] = {0};"
+}
+
 configure_and_build() {
   if [[ ! -e $root/build/build.ninja ]]; then
     cmake -S "$root" --preset release --log-level=NOTICE

@@ -11,8 +11,11 @@ namespace hone::server {
 /// callers that connect and say nothing would keep all others waiting.
 class ConnectionThreads final : public httplib::TaskQueue {
  public:
+  /// Nothing in the library's earlier versions; in later ones, whether the connection was taken.
+  using Taken = decltype(std::declval<httplib::TaskQueue>().enqueue({}));
+
   /// Past the limit it waits, and newer connections wait in the kernel.
-  void enqueue(std::function<void()> serve) override {
+  Taken enqueue(std::function<void()> serve) override {
     forget_ended();
     while (open_.size() >= kMostConnections) {
       open_.front().wait_for(std::chrono::milliseconds(10));
@@ -21,6 +24,7 @@ class ConnectionThreads final : public httplib::TaskQueue {
     // If no thread can be started, the connection is served here.
     open_.push_back(std::async(std::launch::async | std::launch::deferred, std::move(serve)));
     if (status(open_.back()) == std::future_status::deferred) open_.back().wait();
+    return static_cast<Taken>(true);
   }
 
   void shutdown() override { open_.clear(); }

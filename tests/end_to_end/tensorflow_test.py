@@ -43,7 +43,7 @@ class WithTheExtra(Sandbox):
         shape = ("--input", "ImageTensor=1x65x65x3")
         tuned = self.workloads("submit", self.make("deeplab.pb"), *shape)
         self.assertEqual(len(tuned), 8, tuned)
-        self.assertEqual(sum("dilation=" in workload for workload in tuned), 2, tuned)
+        self.assertEqual(sum("dilation=1" not in workload for workload in tuned), 2, tuned)
 
     def test_a_keras_alexnet_tunes(self):
         tuned = self.workloads("submit", self.make("alexnet.keras"))

@@ -24,8 +24,9 @@ foreach(python IN LISTS HONE_OTHER_PYTHONS)
       -DCMAKE_BUILD_WITH_INSTALL_RPATH=ON -DCMAKE_INSTALL_RPATH=$ORIGIN
       -DHone_DIR=${PROJECT_BINARY_DIR} -Dnanobind_DIR=${nanobind_DIR} -DPython_EXECUTABLE=${python})
   add_dependencies(hone_wheel module_${name})
-  install(DIRECTORY ${folder}/python/hone DESTINATION . COMPONENT python
-    FILES_MATCHING PATTERN _native.*.so)
+  execute_process(OUTPUT_VARIABLE suffix OUTPUT_STRIP_TRAILING_WHITESPACE
+    COMMAND ${python} -c "import sysconfig; print(sysconfig.get_config_var('EXT_SUFFIX'))")
+  install(FILES ${folder}/python/hone/_native${suffix} DESTINATION hone COMPONENT python)
 endforeach()
 
 set(HONE_LICENCES "" CACHE PATH "A folder with the licences of the libraries that the wheel takes in")

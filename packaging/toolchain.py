@@ -1,7 +1,7 @@
 """Adapts a new conda environment of toolchain.yml for the wheel: toolchain.py PREFIX
 
 manylinux_2_28 promises only the C++ runtime of GCC 8, so the wheel brings its own. auditwheel takes
-it in once it has a name that no system's has.
+it in once it has a name, and versions, that no system's has.
 """
 
 import json
@@ -14,6 +14,8 @@ from elftools.elf.elffile import ELFFile
 
 SYSTEM_RUNTIME = "libstdc++.so.6"
 OWN_RUNTIME = "libstdc++-hone.so.6"
+# Each pair has one ELF hash, so the tables that hold the hashes stay right.
+OWN_VERSIONS = {b"GLIBCXX_": b"GLIBCYH_", b"CXXABI_": b"CYHABI_"}
 UNIQUE_BINDING, WEAK_BINDING = 10, 2
 INFO_OFFSET = 4  # Of st_info in Elf64_Sym. Its upper half is the binding.
 
@@ -38,6 +40,17 @@ def weaken_unique_symbols(library: Path) -> None:
         file.write(symbols)
 
 
+def rename_versions(library: Path) -> None:
+    """Then a system's runtime, loaded first, cannot stand in for some of our runtime's symbols."""
+    with library.open("r+b") as file:
+        table = ELFFile(file).get_section_by_name(".dynstr")
+        names = table.data()
+        for systems, own in OWN_VERSIONS.items():
+            names = names.replace(systems, own)
+        file.seek(table["sh_offset"])
+        file.write(names)
+
+
 def needs_system_runtime(library: Path) -> bool:
     needed = subprocess.run(["patchelf", "--print-needed", library], capture_output=True, text=True)
     return SYSTEM_RUNTIME in needed.stdout.split()
@@ -49,6 +62,7 @@ def use_own_runtime(prefix: Path) -> None:
     subprocess.run(["strip", "-o", runtime, compilers_own], check=True)
     subprocess.run(["patchelf", "--set-soname", OWN_RUNTIME, runtime], check=True)
     weaken_unique_symbols(runtime)
+    rename_versions(runtime)
     for link in list(prefix.rglob("libstdc++.so")):
         link.unlink()
         link.symlink_to(runtime)
@@ -56,6 +70,7 @@ def use_own_runtime(prefix: Path) -> None:
         if not library.is_symlink() and needs_system_runtime(library):
             rename = ["--replace-needed", SYSTEM_RUNTIME, OWN_RUNTIME]
             subprocess.run(["patchelf", *rename, library], check=True)
+            rename_versions(library)
 
 
 def describe_missing_packages(prefix: Path) -> None:

@@ -82,13 +82,14 @@ class WheelTest(unittest.TestCase):
                 answer = hone.Client(address).query(
                     "dense m=2 n=3 k=4", device="cpu", allow_fallback=True
                 )
-                self.assertIn(b"Chart", urllib.request.urlopen(page).read())
+                self.assertIn(b"<title>Hone", urllib.request.urlopen(page).read())
             finally:
                 server.send_signal(signal.SIGTERM)
         x, w, y = (np.ones(shape, np.float32) for shape in ((2, 4), (3, 4), (2, 3)))
         answer.load().pack(weights=w).launch(input=x, output=y)
         self.assertTrue((y == 4).all())
 
+    @unittest.skipIf(sys.version_info < (3, 11), "ONNX Runtime 1.24 needs Python 3.11")
     def test_onnx_runtime_loads_it_whichever_cpp_runtime_came_first(self):
         # A model of one Neg, on a float tensor of two elements.
         port = b"\x12\n\n\x08\x08\1\x12\4\n\2\x08\2"

@@ -49,8 +49,9 @@ class Detector:
     def constant(self, values: Any) -> str:
         array = np.asarray(values)
         array = array.astype("float32") if array.dtype.kind == "f" else array
-        self.constants.append(numpy_helper.from_array(array, f"constant_{len(self.constants)}"))
-        return self.constants[-1].name
+        name = f"constant_{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(array, name))
+        return name
 
     def add(self, op: str, *operands: Any, name: str = "", **attributes: Any) -> str:
         """An operand that is no name is a constant."""

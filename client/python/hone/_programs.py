@@ -8,7 +8,7 @@ from typing import NoReturn
 
 
 def _become(name: str) -> NoReturn:
-    program = Path(__file__).with_name("bin") / name
+    program = str(Path(__file__).with_name("bin") / name)
     os.environ.setdefault("HONE_PYTHON", sys.executable)
     # Python ignores these, and the program would inherit that.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):

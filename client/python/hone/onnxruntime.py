@@ -6,6 +6,7 @@ session = ort.InferenceSession("model.onnx", providers=["HoneExecutionProvider"]
 
 import ctypes
 import os
+from typing import cast
 
 from . import _native
 from .errors import UnavailableError
@@ -21,4 +22,4 @@ def library_path() -> str:
         ) from None
     place = (ctypes.c_char_p * 4)()  # A Dl_info, which starts with the file's name.
     ctypes.CDLL(None).dladdr(entry, place)
-    return os.path.abspath(os.fsdecode(place[0]))
+    return os.path.abspath(os.fsdecode(cast(bytes, place[0])))

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 
 #include "workload/workload.h"
 
@@ -23,6 +24,8 @@ class ChangeMarks {
   /// Take them before reading. What was read holds for as long as they stay the same.
   uint64_t of_slot(size_t slot) const { return slots_[slot]; }
   uint64_t of_all() const { return all_ + slots_[kRangesSlot]; }
+  /// Moves with every other.
+  uint64_t total() const { return std::accumulate(slots_.begin(), slots_.end(), all_.load()); }
 
   void move_slot(size_t slot) { ++slots_[slot]; }
   void move_all() { ++all_; }

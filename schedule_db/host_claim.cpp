@@ -7,12 +7,12 @@
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <condition_variable>
 #include <csignal>
 #include <fstream>
 #include <system_error>
 
 #include "common/error.h"
+#include "common/pause.h"
 #include "common/text.h"
 
 namespace hone {
@@ -94,11 +94,9 @@ void HostClaim::start_renewing() {
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
   renewer_ = std::jthread([this](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
     while (!stop.stop_requested()) {
       futimens(descriptor_, nullptr);
-      std::condition_variable_any().wait_for(lock, stop, kClaimRenewal, [] { return false; });
+      pause_unless_stopped(stop, kClaimRenewal);
     }
   });
   pthread_sigmask(SIG_SETMASK, &before, nullptr);

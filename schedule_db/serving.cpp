@@ -60,20 +60,6 @@ Mismatch why_unwanted(const v1::QueryOptions& options, bool deterministic, int64
   return std::nullopt;
 }
 
-/// Ignoring a demand from a later client would serve a kernel that it cannot use.
-void check_request(const v1::GetBestRequest& request) {
-  const auto has_unknown = [](const google::protobuf::Message& message) {
-    return !message.GetReflection()->GetUnknownFields(message).empty();
-  };
-  if (has_unknown(request) || has_unknown(request.options())) {
-    bad_input("the query has options that this server does not know; upgrade the server");
-  }
-  const int most = request.allow_fallback() ? kMaxFallbackWorkloads : kMaxQueryWorkloads;
-  if (request.workloads_size() > most) bad_input("this query takes at most {} workloads", most);
-  if (!v1::CacheMode_IsValid(request.cache())) bad_input("the cache mode is unknown");
-  if (request.options().max_workspace_bytes() < 0) bad_input("the workspace cap is negative");
-}
-
 /// An import must not change what "cuda", or no name at all, means to a team with other devices.
 std::optional<Device> device_meant(const ScheduleReader& db, const std::string& wanted) {
   const std::vector<Device> all = db.devices();
@@ -278,8 +264,22 @@ std::string why_outdated(const ScheduleReader& db, const TaskKey& key) {
   return records.empty() ? "" : outdated_message(records.front());
 }
 
+// Ignoring a demand from a later client would serve a kernel that it cannot use.
+void check_query(const v1::GetBestRequest& request) {
+  const auto has_unknown = [](const google::protobuf::Message& message) {
+    return !message.GetReflection()->GetUnknownFields(message).empty();
+  };
+  if (has_unknown(request) || has_unknown(request.options())) {
+    bad_input("the query has options that this server does not know; upgrade the server");
+  }
+  const int most = request.allow_fallback() ? kMaxFallbackWorkloads : kMaxQueryWorkloads;
+  if (request.workloads_size() > most) bad_input("this query takes at most {} workloads", most);
+  if (!v1::CacheMode_IsValid(request.cache())) bad_input("the cache mode is unknown");
+  if (request.options().max_workspace_bytes() < 0) bad_input("the workspace cap is negative");
+}
+
 v1::GetBestReply answer_query(const ScheduleReader& db, const v1::GetBestRequest& request) {
-  check_request(request);
+  check_query(request);
   v1::GetBestReply reply;
   db.at_one_moment([&] { fill_reply(db, request, reply); });
   return reply;

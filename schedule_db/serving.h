@@ -23,6 +23,9 @@ inline constexpr std::string_view kOutdatedAdvice =
 /// For a key that has no best: that it had one before an epoch was raised. Otherwise empty.
 std::string why_outdated(const ScheduleReader& db, const TaskKey& key);
 
+/// Throws kBadInput for one past a limit, or with what this version does not know.
+void check_query(const v1::GetBestRequest& request);
+
 /// Does all that the request asks, but for queueing jobs.
 v1::GetBestReply answer_query(const ScheduleReader& db, const v1::GetBestRequest& request);
 

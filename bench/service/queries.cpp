@@ -64,6 +64,12 @@ class Asker {
     if (!reply.answers(0).has_record()) fail(ErrorKind::kFailed, "a stored task was a miss");
   }
 
+  /// No query has been asked so before, and none has been read ahead.
+  void add_an_option() {
+    for (v1::GetBestRequest& request : requests_)
+      request.mutable_options()->set_generated_only(true);
+  }
+
   /// With no worker, both messages are empty and the handler has nothing to do.
   void call_emptily() {
     grpc::ClientContext context;
@@ -102,7 +108,9 @@ bool has_input() {
 void measure_queries(const std::string& address, int64_t trials) {
   Asker asker(address, trials / kTrialsOfStoredTask);
   compare_with_empty_calls(asker, 1, "query, asked for the first time");
-  compare_with_empty_calls(asker, 3, "query, asked before");
+  asker.add_an_option();
+  compare_with_empty_calls(asker, 1, "with an option, the first time");
+  compare_with_empty_calls(asker, 3, "with an option, asked before");
 }
 
 void measure_queries_meanwhile(const std::string& address, int64_t trials) {

@@ -10,7 +10,16 @@
 
 namespace hone::server {
 
+QueryService::QueryService(const Settings& settings, Coordinator& coordinator, ReaderPool& readers)
+    : settings_(settings), coordinator_(coordinator), readers_(readers) {
+  if (settings_.is_private) return;  // Its one client asks little.
+  reading_ahead_ =
+      std::jthread([this](const std::stop_token& stop) { best_records_.keep_reading_ahead(stop); });
+}
+
 v1::GetBestReply QueryService::best(const v1::GetBestRequest& request) {
+  if (std::optional<v1::GetBestReply> known = best_records_.answer(request))
+    return std::move(*known);
   v1::GetBestReply reply = cache_.answer(request, [&] {
     v1::GetBestReply fresh;
     readers_.read([&](const ScheduleReader& db) { fresh = answer_query(db, request); });

@@ -3,8 +3,10 @@
 
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "server/coordinator.h"
+#include "server/queries/best_records.h"
 #include "server/queries/reader_pool.h"
 #include "server/queries/reply_cache.h"
 
@@ -19,8 +21,7 @@ namespace hone::server {
 
 class QueryService {
  public:
-  QueryService(const Settings& settings, Coordinator& coordinator, ReaderPool& readers)
-      : settings_(settings), coordinator_(coordinator), readers_(readers) {}
+  QueryService(const Settings& settings, Coordinator& coordinator, ReaderPool& readers);
 
   v1::GetBestReply best(const v1::GetBestRequest& request);
   v1::Answer record(const v1::RecordRequest& request);
@@ -40,10 +41,12 @@ class QueryService {
   Coordinator& coordinator_;
   ReaderPool& readers_;
   ReplyCache cache_{coordinator_.change_marks(), settings_.catalogue.operators};
+  BestRecords best_records_{coordinator_.change_marks(), readers_, settings_.catalogue.operators};
   std::mutex mutex_;
   /// By device, cache mode and workload, so that asking again queues nothing more.
   std::map<std::string, int64_t> jobs_for_misses_;
   std::map<int64_t, double> queued_s_;  ///< When each of those jobs was.
+  std::jthread reading_ahead_;
 };
 
 }  // namespace hone::server

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "common/error.h"
+#include "common/pause.h"
 #include "workload/wire.h"
 
 namespace hone {
@@ -25,9 +26,7 @@ class Backoff {
   void pause(const std::stop_token& stop) {
     const std::chrono::milliseconds length(
         std::uniform_int_distribution(pause_ms_ / 2, pause_ms_)(random_));
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any().wait_for(lock, stop, length, [] { return false; });
+    pause_unless_stopped(stop, length);
     pause_ms_ = std::min(2 * pause_ms_, kLongestMs);
   }
 

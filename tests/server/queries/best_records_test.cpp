@@ -1,0 +1,129 @@
+#include "server/queries/best_records.h"
+
+#include <random>
+
+#include "hone/v1/query_service.pb.h"
+#include "schedule_db/serving.h"
+#include "tests/server/rig.h"
+#include "tests/support/builtin.h"
+#include "tests/support/catch.h"
+
+namespace hone::server {
+namespace {
+
+v1::GetBestRequest query_of(std::initializer_list<int> rows) {
+  v1::GetBestRequest request;
+  *request.mutable_workloads() = dense_job(rows).workloads();
+  return request;
+}
+
+struct ReadAheadRig : Rig {
+  /// Whether the reply is at hand. If so, it must be the database's.
+  bool knows(const v1::GetBestRequest& request) { return knows(request, records); }
+  bool knows(const v1::GetBestRequest& request, const BestRecords& from) {
+    const std::optional<v1::GetBestReply> reply = from.answer(request);
+    if (reply) REQUIRE(reply->DebugString() == answer_query(*db, request).DebugString());
+    return reply.has_value();
+  }
+
+  ReaderPool readers{settings.database, settings.catalogue};
+  BestRecords records{db->change_marks(), readers, builtin_operators()};
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(ReadAheadRig, "records that were read ahead answer any spelling and any batch") {
+  add_worker();
+  tune(dense_job({100, 200}));
+  CHECK_FALSE(knows(query_of({100})));
+  records.read_ahead();
+  v1::GetBestRequest request = query_of({200, 100, 200});
+  request.add_workloads(to_text(parse_workload(request.workloads(0))));
+  for (const std::string& name :
+       {std::string(), std::string("cuda"), device_name(typical_device(90))}) {
+    request.set_device(name);
+    CHECK(knows(request));
+  }
+  CHECK_FALSE(knows(query_of({100, 300})));
+}
+
+TEST_CASE_METHOD(ReadAheadRig, "a query that asks for more than a record is left to the database") {
+  add_worker();
+  tune(dense_job({100}));
+  records.read_ahead();
+  const auto knows_with = [&](const std::function<void(v1::GetBestRequest&)>& change) {
+    v1::GetBestRequest request = query_of({100});
+    change(request);
+    return knows(request);
+  };
+  CHECK(knows_with([](auto& request) { request.set_allow_fallback(true); }));
+  CHECK_FALSE(knows_with([](auto& request) { request.set_with_recipes(true); }));
+  CHECK_FALSE(knows_with([](auto& request) { request.set_with_standings(true); }));
+  CHECK_FALSE(knows_with([](auto& request) { request.set_device("cpu"); }));
+  CHECK_FALSE(knows_with([](auto& request) { request.set_cache(v1::CACHE_MODE_COLD); }));
+  CHECK_FALSE(knows_with([](auto& request) { request.mutable_options()->mutable_environment(); }));
+  CHECK_FALSE(
+      knows_with([](auto& request) { request.mutable_options()->set_max_workspace_bytes(0); }));
+  CHECK_THROWS_WITH(knows_with([](auto& request) {
+                      request.GetReflection()->MutableUnknownFields(&request)->AddVarint(99, 1);
+                    }),
+                    "the query has options that this server does not know; upgrade the server");
+}
+
+TEST_CASE_METHOD(ReadAheadRig, "no final, pin or revocation leaves an old record at hand") {
+  add_worker();
+  const int64_t job = submit(dense_job({100}));
+  std::mt19937 dice(1);
+  int known = 0;
+  const auto look = [&] {
+    known += knows(query_of({100})) ? 1 : 0;
+    if (dice() % 2 == 0) records.read_ahead();
+  };
+  run_until([&] { return look(), scheduler->has_job_ended(job); });
+  CHECK(known > 0);
+
+  const TaskKey key{device_name(typical_device(90)), parse_workload("dense m=100 n=64 k=64")};
+  const std::vector<Record> entries = db->standing(key).entries;
+  const auto follows = [&] {
+    db->commit();
+    CHECK_FALSE(knows(query_of({100})));
+    records.read_ahead();
+    return knows(query_of({100}));
+  };
+  records.read_ahead();
+  db->pin(entries.back());
+  CHECK(follows());
+  for (const Record& entry : entries) {
+    db->revoke_by_hand(db->finalist(entry.id), "a test");
+    CHECK(follows() == (entry.id != entries.back().id));
+  }
+}
+
+TEST_CASE_METHOD(ReadAheadRig, "a second GPU makes a query that names none ambiguous at once") {
+  add_worker();
+  tune(dense_job({100}));
+  records.read_ahead();
+  db->put_device(typical_device(80));
+  db->commit();
+  CHECK_FALSE(records.answer(query_of({100})));
+  records.read_ahead();
+  v1::GetBestRequest request = query_of({100});
+  CHECK_FALSE(records.answer(request));
+  request.set_device(device_name(typical_device(90)));
+  CHECK(knows(request));
+}
+
+TEST_CASE_METHOD(ReadAheadRig, "no more tasks are read ahead than the limit, the latest first") {
+  add_worker();
+  tune(dense_job({100}));
+  tune(dense_job({200}));
+  BestRecords one(db->change_marks(), readers, builtin_operators(), 1);
+  one.read_ahead();
+  tune(dense_job({300}));
+  one.read_ahead();
+  CHECK_FALSE(knows(query_of({100}), one));
+  CHECK(knows(query_of({200}), one));
+  CHECK_FALSE(knows(query_of({300}), one));
+}
+
+}  // namespace hone::server

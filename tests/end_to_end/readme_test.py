@@ -6,7 +6,9 @@ import shlex
 
 from sandbox import BIN, ROOT, Sandbox
 
-BLOCKS = re.findall(r"(?ms)^```\n(.*?)^```", (ROOT / "README.md").read_text())
+FENCED = re.findall(r"(?ms)^```(\w*)\n(.*?)^```", (ROOT / "README.md").read_text())
+# Those that name a language are for the wheel, which has tests of its own.
+BLOCKS = [text for language, text in FENCED if not language]
 # The script knows only build/, and would make it if the tests ran from another folder.
 TUNECTL = ROOT / "scripts/tunectl" if (ROOT / "build/bin").resolve() == BIN else "tunectl"
 

@@ -10,7 +10,7 @@ import torch
 from .graph import TYPES, Graph
 from .tensors import Size
 
-# By the names of SymPy's classes and of PyTorch's. No size is negative, so any rounding will do.
+# By the names of SymPy's classes and of PyTorch's.
 _SIZE_OPERATORS = {
     **{"Add": "Add", "Mul": "Mul", "Pow": "Pow", "Max": "Max", "Min": "Min"},
     **{"FloorDiv": "Div", "CleanDiv": "Div", "Mod": "Mod", "PythonMod": "Mod"},
@@ -57,6 +57,7 @@ class Writer(Graph):
             raise Unsupported("it takes a complex number")
         if not isinstance(x, int | float):
             return self.cast(self._size(x), torch.int64, dtype)
+        require(isinstance(x, float) or -(2**63) <= x < 2**63, "its number is too large for int64")
         exact = torch.float64 if isinstance(x, float) else torch.int64
         return self.constant(torch.tensor(x, dtype=exact, device="cpu").to(dtype))
 
@@ -67,7 +68,8 @@ class Writer(Graph):
             name, axis = self.extents[size]
             return self.add("Gather", self.add("Shape", name), self.typed(axis, torch.int64))
         op = _SIZE_OPERATORS.get(type(size).__name__)
-        if op is None or (op == "Div" and not size.args[0].is_nonnegative):
+        # The engine rounds a quotient towards 0.
+        if op is None or (op == "Div" and not all(each.is_nonnegative for each in size.args)):
             raise Unsupported(f"the size {size} must be fixed")
         return functools.reduce(lambda a, b: self.add(op, a, b), map(self._size, size.args))
 

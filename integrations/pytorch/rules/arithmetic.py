@@ -7,6 +7,7 @@ from typing import Any
 import torch
 
 from ..writer import Operand, Writer, require
+from .activations import inverse_root
 from .table import rule
 
 _COMPARISONS = {
@@ -87,6 +88,8 @@ def differ(w: Writer, a: Operand, b: Any) -> str:
 @rule("pow.Tensor_Scalar", "pow.Tensor_Tensor", "pow.Scalar")
 def power(w: Writer, base: Any, exponent: Any) -> str:
     require(w.result.dtype.is_floating_point, "it is of integers")
+    if isinstance(exponent, float) and abs(exponent) == 0.5:  # Of minus infinity, a root is NaN.
+        return w.add("Sqrt", w.typed(base)) if exponent > 0 else inverse_root(w, base)
     return _binary("Pow", w, base, exponent)
 
 
@@ -94,6 +97,7 @@ def power(w: Writer, base: Any, exponent: Any) -> str:
 def remainder(w: Writer, a: Operand, b: Any, **attributes: int) -> str:
     is_plain = not w.result.dtype.is_floating_point and not isinstance(b, Operand) and b != 0
     require(is_plain, "only integers are divided with a rest, and by a number")
+    require(_holds(w.result.dtype, b), "its number is out of its type's range")
     return w.add("Mod", w.typed(a), w.typed(b), **attributes)
 
 
@@ -106,9 +110,11 @@ def signed_remainder(w: Writer, a: Operand, b: Any) -> str:
 def divide(w: Writer, a: Operand, b: Any, rounding_mode: str | None) -> str:
     if rounding_mode is None:
         return _binary("Div", w, a, b)
-    rest = remainder(w, a, b)
-    whole = w.add("Sub", w.typed(a), rest) if rounding_mode == "floor" else w.typed(a)
-    return w.add("Div", whole, w.typed(b))
+    rests = remainder(w, a, b), signed_remainder(w, a, b)
+    truncated = w.add("Div", w.typed(a), w.typed(b))
+    if rounding_mode == "trunc":
+        return truncated
+    return w.add("Where", w.add("Equal", *rests), truncated, w.add("Sub", truncated, w.typed(1)))
 
 
 @rule("where.self")

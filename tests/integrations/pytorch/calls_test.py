@@ -80,6 +80,13 @@ class Calls(BackendCase):
             self.assertIn(part, line)
         self.assertNotIn("aten::addmm", layers_in_pytorch(lambda: compiled(x)))
 
+    def test_a_number_that_is_too_large_is_left_to_pytorch(self):
+        def apply(x, n):
+            return x + 2**63, n // 300
+
+        inputs = random(3), integers(99, 3).to(torch.int8)
+        self.assert_same(self.compile(apply)(*inputs), apply(*inputs))
+
     def test_a_graph_that_needs_gradients_stays_in_pytorch(self):
         x = random(3, 8)
         with torch.enable_grad():
@@ -161,6 +168,13 @@ class SymbolicSizes(BackendCase):
         for rows in (4, 5, 2, 8, 9, 16):
             self.assert_taken(compiled, apply, random(rows, 3))
         self.assertEqual(self.build.call_count, 3)
+
+    def test_a_quotient_of_sizes_is_rounded_down(self):
+        def apply(x):
+            return x + x.shape[0] // -2
+
+        x = random(5)
+        self.assert_same(self.compile(apply, dynamic=True)(x), apply(x))
 
     def test_sizes_that_no_range_can_take_get_engines_of_their_own_and_then_pytorch(self):
         def apply(x, count):

@@ -26,7 +26,7 @@ class Operators(BackendCase):
 
         def apply(x, y):
             bounded = x.clamp(-1, 2), x.clamp(max=1), x.clamp_min(0.5)
-            return [f(x) for f in functions], [f(y) for f in finite], bounded
+            return [f(x) for f in functions], [f(y) for f in finite], bounded, x**0.5, x**-0.5
 
         self.check(apply, special(3, 8), random(3, 8))
 
@@ -44,6 +44,16 @@ class Operators(BackendCase):
         half = (random(8) / 10).half()
         inputs = special(3, 8), random(3, 1), integers(14, 8) - 7, half, random(3, 8) > 0
         self.check(apply, *inputs, tolerance=2e-3)
+
+    def test_integers_are_divided_exactly_at_the_ends_of_their_types(self):
+        def apply(tensors):
+            return [(n // 3, n // -3, n % 3, n.fmod(-3)) for n in tensors]
+
+        def ends(dtype):
+            limits = torch.iinfo(dtype)
+            return torch.tensor([limits.min, limits.max, -6, -1, 0, 1], dtype=dtype, device=DEVICE)
+
+        self.check(apply, list(map(ends, (torch.int8, torch.int32, torch.int64))), tolerance=0)
 
     def test_elements_are_picked_and_arranged(self):
         def apply(x):

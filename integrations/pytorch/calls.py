@@ -14,6 +14,7 @@ from .options import Options
 from .passes import Lender, Pass
 from .pieces import Piece
 from .tensors import Sizes
+from .translation import varying_symbols
 from .writer import Unsupported
 
 _MOST_ENGINES = 32
@@ -45,6 +46,7 @@ class PieceCall:
         self._watched = [
             i for i, x in enumerate(piece.weights) if options.freezing and x in replaceable
         ]
+        self._varying = varying_symbols(piece)
         self._engines: dict[tuple[int, ...], _Engines] = {}
         self._building = threading.Lock()
         self._has_warned = False
@@ -75,7 +77,7 @@ class PieceCall:
     ) -> tuple[Function, Sequence[Any]]:
         """On an engine for ranges of sizes, else on one for these alone, else in PyTorch."""
         exact = {symbol: range(size, size + 1) for symbol, size in sizes.items()}
-        varying = (x for x in self._piece.symbols_that_may_vary() if sizes[x] >= _FIRST_RANGE[0])
+        varying = (x for x in self._varying if sizes[x] >= _FIRST_RANGE[0])
         for ranges in ({**exact, **{x: _range_with(sizes[x]) for x in varying}}, exact):
             found = self._engine_for(engines, ranges, weights)
             if isinstance(found, Lender):

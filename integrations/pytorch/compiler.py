@@ -61,7 +61,8 @@ def _compile_inference(module: Any, attributes: int, options: Options) -> Callab
     if not partition.pieces:
         raise _StaysInPyTorch
     others = set(module.graph.find_nodes(op="placeholder")[attributes:])
-    joined = partition.joined(lambda piece: PieceCall(piece, options, others).run)
+    with unset_fake_temporarily():
+        joined = partition.joined(lambda piece: PieceCall(piece, options, others).run)
     boxed: Callable[..., Any] = make_boxed_func(joined.forward)
     return boxed
 

@@ -60,6 +60,8 @@ def _self_attention(x: Any, heads: int, weights: Sequence[Any], mask: Any, kind:
     if mask is not None:
         mask = (mask[:, None, None] if kind == 1 else mask) == 0
     attended = functional.scaled_dot_product_attention(*joined.permute(2, 0, 3, 1, 4), mask)
+    if mask is not None:  # These operators give NaN for a query that sees no key.
+        attended = torch.where(mask.any(-1, keepdim=True), attended, torch.nan)
     return functional.linear(attended.transpose(1, 2).flatten(2), *weights[2:])
 
 

@@ -11,7 +11,7 @@ from torch.fx import Node, map_arg
 from .pieces import Piece
 from .rules import RULES
 from .tensors import Sizes, inverse, memory_order, shape_of, size_of, tensors_of
-from .writer import Operand, Unsupported, Writer, require
+from .writer import MustBeFixed, Operand, Unsupported, Writer, require
 
 INDICES_FIT = "indices.fit"
 """One more output of a piece that has indices."""
@@ -73,3 +73,18 @@ def translate(piece: Piece, sizes: Sizes) -> Writer:
         w.label = "indices"
         w.add_output(INDICES_FIT, w.add("Min", *dict.fromkeys(w.checks)))
     return w
+
+
+def varying_symbols(piece: Piece) -> set[Any]:
+    """Those that may vary, but for any whose value a rule needs."""
+    varying, traced = piece.symbols_that_may_vary(), piece.traced_sizes()
+    while varying:
+        try:
+            translate(piece, {symbol: traced[symbol] for symbol in traced.keys() - varying})
+        except MustBeFixed as needed:
+            varying -= needed.symbols
+        except Unsupported:
+            return set()
+        else:
+            break
+    return varying

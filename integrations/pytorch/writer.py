@@ -21,6 +21,12 @@ class Unsupported(Exception):
     """Says why a node stays in PyTorch."""
 
 
+class MustBeFixed(Unsupported):
+    def __init__(self, size: Size) -> None:
+        super().__init__(f"the size {size} must be fixed")
+        self.symbols = size.free_symbols
+
+
 @dataclass(frozen=True)
 class Operand:
     name: str
@@ -70,7 +76,7 @@ class Writer(Graph):
         op = _SIZE_OPERATORS.get(type(size).__name__)
         # The engine rounds a quotient towards 0.
         if op is None or (op == "Div" and not all(each.is_nonnegative for each in size.args)):
-            raise Unsupported(f"the size {size} must be fixed")
+            raise MustBeFixed(size)
         return functools.reduce(lambda a, b: self.add(op, a, b), map(self._size, size.args))
 
     def sizes(self, sizes: Sequence[Size]) -> str:
@@ -104,7 +110,7 @@ def fixed(*numbers: Any) -> None:
         if isinstance(each, list | tuple):
             fixed(*each)
         elif not isinstance(each, int | float):
-            raise Unsupported(f"the size {each} must be fixed")
+            raise MustBeFixed(each)
 
 
 def require(condition: object, otherwise: str) -> None:

@@ -132,15 +132,18 @@ def attention(
 ) -> str:
     require(dropout == 0, "it has dropout")
     attributes: dict[str, Any] = {"is_causal": is_causal}
+    fixed(q.shape[-1] if scale is None else scale)  # The usual scale depends on the head's size.
     if scale is not None:
-        fixed(scale)
         attributes["scale"] = float(scale)
-    masks = []
+    masks, dtype = [], q.dtype
     if attn_mask is not None:
+        # ONNX would round the mask to the queries' type, and its least number to minus infinity.
+        dtype = torch.promote_types(dtype, attn_mask.dtype)
         # ONNX would take a short mask to hide the keys past its end.
         shape = (*attn_mask.shape[:-1], k.shape[2])
         masks = [attn_mask.name if attn_mask.shape == shape else w.expanded(attn_mask.name, shape)]
-    return w.add("Attention", q.name, k.name, v.name, *masks, **attributes)
+    result = w.add("Attention", *(w.typed(each, dtype) for each in (q, k, v)), *masks, **attributes)
+    return w.cast(result, dtype, w.result.dtype)
 
 
 @rule("_scaled_dot_product_flash_attention")

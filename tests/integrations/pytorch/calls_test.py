@@ -169,6 +169,15 @@ class SymbolicSizes(BackendCase):
             self.assert_taken(compiled, apply, random(rows, 3))
         self.assertEqual(self.build.call_count, 3)
 
+    def test_a_size_that_a_rule_needs_is_fixed_and_the_others_still_vary(self):
+        def apply(q):
+            return nn.functional.scaled_dot_product_attention(q, q, q)
+
+        compiled = self.compile(apply, dynamic=True)
+        for tokens, head_size in ((5, 6), (7, 6), (4, 3)):
+            self.assert_taken(compiled, apply, random(1, 1, tokens, head_size))
+        self.assertEqual(self.build.call_count, 2)
+
     def test_a_quotient_of_sizes_is_rounded_down(self):
         def apply(x):
             return x + x.shape[0] // -2

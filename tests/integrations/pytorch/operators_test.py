@@ -1,6 +1,7 @@
 """Each rule against eager PyTorch. A test has many, since each graph is compiled."""
 
 import math
+import unittest
 
 import torch
 from support import DEVICE, BackendCase, integers, random
@@ -146,6 +147,12 @@ class Operators(BackendCase):
         visible[2] = False
         self.check(apply, random(2, 4, 5, 8), random(2, 2, 5, 8), visible)
 
+    @unittest.skipIf(DEVICE == "cuda", "a mask must have the queries' type there")
+    def test_a_mask_that_is_wider_than_its_queries_is_not_rounded(self):
+        q, mask = random(1, 2, 4, 8).bfloat16(), 1000 + random(4, 4)
+        mask[2] = torch.finfo(mask.dtype).min
+        self.check(F.scaled_dot_product_attention, q, q, q, mask, tolerance=2e-2)
+
     def test_the_operators_of_gpus_are_the_same_attention(self):
         def apply(q, bias):
             return (
@@ -178,5 +185,5 @@ class Operators(BackendCase):
             x = attention(x, x, x, padding, need_weights=False)[0]
             return layers[1](layers[0](x, hidden), src_key_padding_mask=padding)
 
-        padding = torch.tensor([[False] * 5, [False] * 3 + [True] * 2], device=DEVICE)
-        self.check(apply, random(2, 5, 16), padding, torch.ones(5, 5, device=DEVICE).triu(1).bool())
+        padding = torch.arange(5, device=DEVICE) >= torch.tensor([[5], [3], [0]], device=DEVICE)
+        self.check(apply, random(3, 5, 16), padding, torch.ones(5, 5, device=DEVICE).triu(1).bool())

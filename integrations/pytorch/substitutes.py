@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch._prims_common import suggest_memory_format
+from torch.autograd import forward_ad
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 from torch.nn import functional
 
@@ -15,18 +16,40 @@ from torch.nn import functional
 _MOST_REPEATS = 8
 
 
-def _resize(x: torch.Tensor, size: Sequence[int], mode: str, align_corners: bool) -> torch.Tensor:
-    aligned = None if mode == "nearest" else align_corners
-    result = functional.interpolate(x, size, mode=mode, align_corners=aligned)
+def _resize(
+    x: torch.Tensor,
+    size: Sequence[int],
+    factors: Sequence[float] | None,
+    mode: str,
+    align_corners: bool,
+) -> torch.Tensor:
+    aligned = None if mode.startswith("nearest") else align_corners
+    result = functional.interpolate(x, None if factors else size, factors, mode, aligned)
     return result.contiguous(memory_format=suggest_memory_format(x))
 
 
-def _resized_like(x: Any, size: Sequence[int], mode: str, align_corners: bool) -> Any:
+def _resized_like(x: Any, size: Sequence[int], *_: Any) -> Any:
     layout = suggest_memory_format(x)
     return torch.empty(*x.shape[:2], *size, dtype=x.dtype, device=x.device, memory_format=layout)
 
 
 torch.library.custom_op("hone::resize", _resize, mutates_args=()).register_fake(_resized_like)
+
+
+def _is_transformed(x: Any) -> bool:
+    """By autograd or torch.func, which know nothing of our operator."""
+    is_dual = forward_ad.unpack_dual(x).tangent is not None
+    return bool(x.requires_grad or is_dual or torch._C._are_functorch_transforms_active())
+
+
+def _repeats(before: Any, after: Any) -> bool:
+    return any(statically_known_true(after == n * before) for n in range(1, _MOST_REPEATS + 1))
+
+
+def _may_ignore(factor: float, before: Any, after: Any) -> bool:
+    """PyTorch's kernels may, if an extent comes out the same or doubled."""
+    differs = all(statically_known_true(after != n * before) for n in (1, 2))
+    return factor > 1 and factor % 1 != 0 and not differs
 
 
 def _interpolate(
@@ -38,20 +61,27 @@ def _interpolate(
     recompute_scale_factor: bool | None = None,
     antialias: bool = False,
 ) -> Any:
+    """It stays whole for the engine, and for PyTorch where its arithmetic is not its kernel's."""
     stated = size, scale_factor, mode, align_corners, recompute_scale_factor, antialias
     plain = functional.interpolate(input, *stated)
-    factors = scale_factor if isinstance(scale_factor, list | tuple) else [scale_factor or 1]
-    by_sizes = all(isinstance(each, int | float) and each % 1 == 0 for each in factors)
-    if mode == "nearest":
-        suits = by_sizes and all(
-            any(statically_known_true(after == n * before) for n in range(1, _MOST_REPEATS + 1))
-            for before, after in zip(input.shape[2:], plain.shape[2:], strict=True)
-        )
-    else:
-        suits = mode.endswith(("linear", "cubic")) and (by_sizes or bool(align_corners))
-    if not suits or antialias or plain.requires_grad or not plain.is_floating_point():
+    befores, afters = input.shape[2:], plain.shape[2:]
+    is_listed = isinstance(scale_factor, list | tuple)
+    factors = scale_factor if is_listed else [scale_factor or 1] * len(afters)
+    are_numbers = all(isinstance(each, int | float) for each in factors)
+    if antialias or mode == "area" or not are_numbers or _is_transformed(plain):
         return plain
-    return torch.ops.hone.resize(input.to(plain.dtype), plain.shape[2:], mode, bool(align_corners))
+    by_sizes = align_corners or recompute_scale_factor or all(each % 1 == 0 for each in factors)
+    if mode == "nearest-exact" or (mode != "nearest" and not plain.is_floating_point()):
+        stays_whole = True
+    elif not by_sizes:
+        stays_whole = any(map(_may_ignore, factors, befores, afters))
+    else:
+        repeats = all(map(_repeats, befores, afters))
+        stays_whole = mode != "nearest" or (repeats and plain.is_floating_point())
+    if not stays_whole:
+        return plain
+    kept = None if by_sizes else list(map(float, factors))
+    return torch.ops.hone.resize(input.to(plain.dtype), afters, kept, mode, bool(align_corners))
 
 
 def _self_attention(x: Any, heads: int, weights: Sequence[Any], mask: Any, kind: int | None) -> Any:

@@ -89,7 +89,11 @@ def adaptive_pool(w: Writer, x: Operand, size: Sequence[Size]) -> str:
 
 
 @rule("hone::resize")
-def resize(w: Writer, x: Operand, size: Sequence[Size], mode: str, align_corners: bool) -> str:
+def resize(
+    w: Writer, x: Operand, size: Sequence[Size], factors: Any, mode: str, align_corners: bool
+) -> str:
+    is_plain = factors is None and mode != "nearest-exact" and x.dtype.is_floating_point
+    require(is_plain, "PyTorch's kernel rounds this interpolation in its own way")
     mode = mode.removeprefix("bi").removeprefix("tri")
     origin = (
         "asymmetric" if mode == "nearest" else "align_corners" if align_corners else "half_pixel"

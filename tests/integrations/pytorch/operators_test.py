@@ -119,6 +119,28 @@ class Operators(BackendCase):
 
         self.check(apply, random(2, 3, 10, 9).contiguous(memory_format=torch.channels_last))
 
+    def test_interpolations_that_pytorchs_kernels_round_in_their_own_way_are_left_to_them(self):
+        def apply(x, pixels):
+            return (
+                *(F.interpolate(x, scale_factor=factor) + 1 for factor in (1.1, 2.1)),
+                F.interpolate(x, scale_factor=(3, 1.1), mode="bilinear"),
+                F.interpolate(x, (41, 5), mode="nearest-exact"),
+                F.interpolate(pixels, (9, 9), mode="bilinear"),
+            )
+
+        inputs = random(1, 2, 2, 5), torch.randint(256, (1, 3, 7, 6), dtype=torch.uint8)
+        self.assert_same(self.compile(apply)(*inputs), apply(*inputs))
+
+    def test_an_interpolation_has_its_derivatives_under_torch_func(self):
+        def resize(x):
+            return F.interpolate(x, scale_factor=2, mode="linear").sin()
+
+        def apply(x):
+            return torch.func.jvp(resize, (x,), (x,)), torch.func.grad(lambda x: resize(x).sum())(x)
+
+        x = random(1, 2, 3)
+        self.assert_same(self.compile(apply)(x), apply(x))
+
     def test_products_and_norms_take_operands_that_are_no_weights(self):
         def apply(x, matrix, row):
             return (

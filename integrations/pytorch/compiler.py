@@ -8,6 +8,7 @@ from functorch.compile import make_boxed_func
 from hone import BadInputError
 from torch._dynamo.backends.common import aot_autograd
 from torch._subclasses.fake_tensor import unset_fake_temporarily
+from torch.fx.experimental.symbolic_shapes import GuardOnDataDependentSymNode
 
 from .calls import PieceCall
 from .decompositions import decompositions
@@ -88,4 +89,7 @@ def backend(
         with substituted(module.graph):
             return compiler(module, example_inputs)
     except _StaysInPyTorch:
+        return module.forward
+    except GuardOnDataDependentSymNode:
+        log.warning("hone: a graph stays in PyTorch, as it cannot be traced without its data")
         return module.forward

@@ -11,13 +11,8 @@ from typing import Any
 from torch.fx import Graph, GraphModule, Node
 
 from .pieces import Piece
-from .support import Support, tensor_inputs
+from .support import Support, is_view, tensor_inputs
 from .tensors import symbols_of
-
-
-def _is_view(node: Node) -> bool:
-    source = node.args[0] if node.target is operator.getitem else node
-    return bool(source.target.is_view)
 
 
 def _ancestors(roots: Iterable[Node], parents: Callable[[Node], Iterable[Node]]) -> set[Node]:
@@ -66,7 +61,7 @@ class Partition:
             stage = max((self._stages[each] for each in operands), default=0)
             if is_taken and constants.issuperset(operands):
                 constants.add(node)
-            if is_taken and (node in constants or _is_view(node)):
+            if is_taken and (node in constants or is_view(node)):
                 self._shared.add(node)
             elif is_taken:
                 stage |= 1

@@ -13,11 +13,21 @@ from .tensors import SYMBOLIC, has_gaps, size_of, symbols_of, tensors_of
 from .translation import translate_node
 from .writer import Unsupported, Writer, require
 
+aten = torch.ops.aten
 _MOST_LITERAL_BYTES = 128
+_MOST_AXES = 8
+_STRIDED_ACCESSES = (aten.as_strided.default, aten.as_strided_scatter.default)
+_KEEPING_STORAGE = (aten.slice_scatter.default, aten.copy.default)
+"""Their results lie in memory as their first operands do, and an engine's have no gaps."""
 
 
 def tensor_inputs(node: Node) -> list[Node]:
     return [each for each in node.all_input_nodes if tensors_of(each)]
+
+
+def is_view(node: Node) -> bool:
+    source = node.args[0] if node.target is operator.getitem else node
+    return bool(getattr(source.target, "is_view", False))
 
 
 def _is_plain(tensor: Any) -> bool:
@@ -34,6 +44,7 @@ class Support:
             size: node
             for node in module.graph.find_nodes(op="placeholder")
             if isinstance(node.meta.get("val"), torch.SymInt)
+            and node.meta["val"].node.hint is not None
             and getattr(size := size_of(node.meta["val"], {}), "is_Symbol", False)
         }
         held = [node for node in module.graph.find_nodes(op="get_attr") if tensors_of(node)]
@@ -61,12 +72,20 @@ class Support:
         for node in nodes:
             if node.op == "call_function" and not isinstance(node.meta.get("val"), SYMBOLIC):
                 self._judge(node)
+            if node.target in _STRIDED_ACCESSES and node in self.reasons:
+                self._leave_storage_of(node.args[0])
 
     def leave(self, node: Node, reason: str) -> None:
         """With the nodes that pick its results."""
         node = node.args[0] if node.target is operator.getitem else node
         self.reasons[node] = reason
         self.taken -= {node, *(each for each in node.users if each.target is operator.getitem)}
+
+    def _leave_storage_of(self, node: Node) -> None:
+        while node.target in _KEEPING_STORAGE or is_view(node):
+            if node.target in _KEEPING_STORAGE:
+                self.leave(node, "its memory is read by strides")
+            node = node.args[0]
 
     def _judge(self, node: Node) -> None:
         is_literal = self._from_literals.issuperset(tensor_inputs(node))
@@ -91,6 +110,7 @@ class Support:
             for tensor in tensors_of(each)[:1]:
                 require(tensor.dtype in TYPES, f"Hone has no {tensor.dtype}")
                 require(_is_plain(tensor), "a tensor is sparse, or a negated view")
+                require(tensor.dim() <= _MOST_AXES, f"a tensor has more than {_MOST_AXES} axes")
                 is_near = is_literal or each in self._from_literals or tensor.device == self.device
                 require(is_near, f"a tensor is on {tensor.device}, and the engine on {self.device}")
         translate_node(Writer(), node, defaultdict(str), self._traced_sizes)

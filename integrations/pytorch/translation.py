@@ -82,7 +82,7 @@ def varying_symbols(piece: Piece) -> set[Any]:
         try:
             translate(piece, {symbol: traced[symbol] for symbol in traced.keys() - varying})
         except MustBeFixed as needed:
-            varying -= needed.symbols
+            varying -= needed.symbols or varying
         except Unsupported:
             return set()
         else:

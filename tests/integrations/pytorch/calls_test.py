@@ -87,6 +87,25 @@ class Calls(BackendCase):
         inputs = random(3), integers(99, 3).to(torch.int8)
         self.assert_same(self.compile(apply)(*inputs), apply(*inputs))
 
+    def test_a_tensor_of_too_many_axes_keeps_no_other_from_the_engine(self):
+        def apply(x):
+            return self.linear(x), x.view(*[1] * 7, 3, 8) + 1
+
+        compiled, x = self.compile(apply), random(3, 8)
+        self.assert_same(compiled(x), apply(x))
+        self.assertNotIn("aten::addmm", layers_in_pytorch(lambda: compiled(x)))
+
+    def test_strides_reach_the_gaps_of_a_tensor_that_is_written_in_part(self):
+        def apply(x):
+            return x[:, ::2].slice_scatter(-x[:1, :4], 0, 0, 1).as_strided((2, 2), (1, 3)) + 1
+
+        x = random(3, 8)
+        self.assert_same(self.compile(apply)(x), apply(x))
+
+    def test_a_graph_that_cannot_be_traced_without_its_data_stays_in_pytorch(self):
+        x, row = random(3, 8), integers(3)
+        self.assert_same(self.compile(lambda x, row: x[row] + 1)(x, row), x[row] + 1)
+
     def test_a_graph_that_needs_gradients_stays_in_pytorch(self):
         x = random(3, 8)
         with torch.enable_grad():
@@ -177,6 +196,12 @@ class SymbolicSizes(BackendCase):
         for tokens, head_size in ((5, 6), (7, 6), (4, 3)):
             self.assert_taken(compiled, apply, random(1, 1, tokens, head_size))
         self.assertEqual(self.build.call_count, 2)
+
+    def test_a_size_that_is_marked_as_unknown_is_left_to_pytorch(self):
+        compiled = self.compile(lambda x: (2 * x).sum(0), dynamic=None)
+        for x in (random(5, 3), random(0, 3)):
+            torch._dynamo.decorators.mark_unbacked(x, 0)
+            self.assert_same(compiled(x), 2 * x.sum(0))
 
     def test_a_quotient_of_sizes_is_rounded_down(self):
         def apply(x):

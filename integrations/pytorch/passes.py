@@ -1,9 +1,10 @@
 """One pass of an engine on PyTorch's tensors and stream."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import torch
+from hone import HoneError
 
 from .pieces import Piece
 from .tensors import Sizes, inverse, memory_order, shape_of
@@ -17,17 +18,33 @@ def _unless_plain(order: tuple[int, ...]) -> tuple[int, ...] | None:
     return None if list(order) == sorted(order) else order
 
 
+def _layout_of(tensor: Any) -> tuple[Any, ...]:
+    return tensor.shape, tensor.stride(), tensor.dtype, tensor.device
+
+
 class Lender:
     """Tells an engine where its weights are, whenever that changes."""
 
-    def __init__(self, engine: Any, piece: Piece) -> None:
+    def __init__(self, engine: Any, piece: Piece, guarded: Container[Any]) -> None:
+        """Dynamo sees to it that the `guarded` weights are as they were traced."""
         self.engine = engine
         places = {node.name: place for place, node in enumerate(piece.weights)}
         self._places = [places[name] for name in engine._handle.lent_weights()]
         self._addresses: list[int] = []
+        self._unguarded = [
+            (place, _layout_of(piece.weights[place].meta["val"]))
+            for place in self._places
+            if piece.weights[place] not in guarded
+        ]
 
     def lend(self, weights: Sequence[Any]) -> Sequence[Any]:
         """Gives the tensors that must live until the pass is queued."""
+        for place, traced in self._unguarded:
+            if _layout_of(weights[place]) != traced:
+                raise HoneError(
+                    "a weight's shape, strides, type or device has changed, which PyTorch does not "
+                    "notice under TORCHINDUCTOR_FREEZING=1; call torch.compiler.reset()"
+                )
         if not self._places or (addresses := list(map(_address, weights))) == self._addresses:
             return weights
         if any(each % _ALIGNMENT_BYTES for each in addresses):

@@ -1,8 +1,10 @@
 """Weights are borrowed, unless they are frozen."""
 
 import copy
+import itertools
 import unittest
 
+import hone
 import torch
 from support import DEVICE, BackendCase, random
 from torch import nn
@@ -61,6 +63,39 @@ class Weights(BackendCase):
         for _ in range(3):
             self.assert_same(compiled(x), original(x))
             model.weight.data += 1
+
+    def test_state_that_is_changed_outside_the_graph_is_not_frozen(self):
+        changes = (
+            lambda model: model.state.add_(1),
+            lambda model: setattr(model, "state", model.state + 1),
+        )
+        for change, mode in itertools.product(changes, (torch.no_grad, torch.inference_mode)):
+            torch.compiler.reset()
+            self.said.clear()
+            model, x = nn.Linear(8, 8, device=DEVICE), random(3, 8)
+            compiled = self.compile(lambda model, x: model(x) * model.state, freezing=True)
+            with mode():
+                model.register_buffer("state", random(8))
+                for _ in range(3):
+                    self.assert_same(compiled(model, x), model(x) * model.state)
+                    change(model)
+            (line,) = self.said
+            self.assertIn("not frozen", line)
+
+    def test_an_input_with_a_static_address_is_not_frozen(self):
+        compiled, x = self.compile(lambda x, y: x * y, freezing=True), random(8)
+        torch._dynamo.mark_static_address(x)
+        for y in random(2, 8):
+            self.assert_same(compiled(x.add_(1), y), x * y)
+
+    def test_a_borrowed_weight_that_pytorch_does_not_guard_must_keep_its_layout(self):
+        self.enterContext(torch._inductor.config.patch(freezing=True))
+        model, x = nn.Linear(8, 8, device=DEVICE), random(3, 8)
+        compiled = self.compile(model, freezing=False)
+        self.assert_taken(compiled, model, x)
+        model.weight.data = model.weight.data.t()
+        with self.assertRaisesRegex(hone.HoneError, "strides"):
+            compiled(x)
 
     def test_weights_may_be_channels_last_and_computed_from_others(self):
         model = network().to(memory_format=torch.channels_last)

@@ -33,6 +33,9 @@ def read_options(given: Mapping[str, Any]) -> Options:
     if unknown := given.keys() - known:
         raise BadInputError(f"Hone has no option {min(unknown)}; it has {', '.join(known)}")
     options = Options(**{"freezing": torch._inductor.config.freezing, **given})
+    for name in ("freezing", "tune"):
+        if (value := getattr(options, name)) not in (False, True):
+            raise BadInputError(f"{name} is True or False, not {value!r}")
     if options.precision not in _PRECISIONS:
         raise BadInputError(f"precision is one of {_PRECISIONS}, not {options.precision!r}")
     options.client()  # A wrong database is the user's to mend, and no reason to leave work undone.

@@ -153,6 +153,11 @@ class Engine:
         first waits for what they have queued. With `wait=False`, or within a capture, the pass is
         only queued, and an index that is out of range is reported by the next pass that waits.
         """
+        if not hasattr(inputs, "keys") or not (outputs is None or hasattr(outputs, "keys")):
+            raise BadInputError(
+                f"pass tensors by name, in a dict; the inputs are {list(self.inputs)}, "
+                f"and the outputs {list(self.outputs)}"
+            )
         if outputs is None:
             return self._run_into_new(inputs, stream, bool(wait))
         tensors, address = self._borrow(inputs, outputs, stream)

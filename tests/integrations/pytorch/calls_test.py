@@ -6,6 +6,7 @@ from unittest import mock
 
 import hone
 import torch
+from hone.torch.graph import Graph
 from support import DEVICE, BackendCase, integers, random
 from torch import nn
 from torch_models import bert, blocks, layers_in_pytorch
@@ -127,11 +128,22 @@ class Calls(BackendCase):
         cases = (
             {"tuning": True},
             {"precision": "fp8"},
+            {"freezing": "false"},
             {"database": self.database.with_name("absent")},
         )
-        for options, message in zip(cases, ("no option tuning", "fp8", "absent"), strict=True):
+        messages = "no option tuning", "fp8", "True or False", "absent"
+        for options, message in zip(cases, messages, strict=True):
             with self.assertRaisesRegex(Exception, message):
                 self.compile(self.linear, **options)(random(3, 8))
+
+    def test_an_engine_that_is_given_a_bare_tensor_asks_for_it_by_name(self):
+        graph, x = Graph(), random(3)
+        graph.add_input("x", x.dtype, x.shape)
+        graph.add_output("y", "x")
+        engine = hone.Engine(graph.to_bytes(), device=DEVICE, database=self.database)
+        for arguments in ((x,), ([x],), ({"x": x}, x)):
+            with self.assertRaisesRegex(hone.BadInputError, r"by name.*\['x'\]"):
+                engine.run(*arguments)
 
     def test_tuning_stores_what_is_missing_and_only_that(self):
         self.database.unlink()

@@ -43,6 +43,10 @@ int64_t Expansion::count(std::string_view attribute) const {
   return value;
 }
 
+void Expansion::assume(TensorId tensor, size_t axis, int64_t extent) {
+  if (rewrite.leaves_sizes_open) assumed_.push_back({tensor, axis, extent});
+}
+
 TensorId Expansion::made_once(const std::string& recipe, const std::function<TensorId()>& make) {
   const std::string key = fmt::format("{} {}", node.owner, recipe);
   for (const auto* known : {&rewrite.shared, &made_}) {
@@ -177,6 +181,7 @@ void Expansion::check_outputs() const {
 
 std::vector<Node> Expansion::finish() {
   rewrite.shared.merge(made_);
+  std::ranges::copy(assumed_, std::back_inserter(rewrite.graph.assumed_extents));
   return std::move(nodes_);
 }
 

@@ -34,6 +34,9 @@ class Expansion {
   /// A positive attribute.
   int64_t count(std::string_view attribute) const;
 
+  /// Notes that the new nodes hold only for this extent, even where they leave sizes open.
+  void assume(TensorId tensor, size_t axis, int64_t extent);
+
   /// From here on it makes no tensor that such an expansion has made, but for a product's. So the
   /// blocks of a model share their masks and tables.
   void share_tensors() { shares_ = true; }
@@ -79,6 +82,7 @@ class Expansion {
   TensorId made_once(const std::string& recipe, const std::function<TensorId()>& make);
 
   std::vector<Node> nodes_;
+  std::vector<AssumedExtent> assumed_;
   bool shares_ = false;
   std::map<std::string, TensorId> made_;
 };

@@ -78,6 +78,13 @@ struct Body {
   std::vector<NodeId> nodes;  ///< Each after those that it reads from.
 };
 
+/// An extent that the nodes which stand for another were written for.
+struct AssumedExtent {
+  TensorId tensor = kAbsent;
+  size_t axis = 0;
+  int64_t extent = 0;
+};
+
 struct Graph {
   std::vector<Tensor> tensors;
   std::vector<Node> nodes;
@@ -87,6 +94,8 @@ struct Graph {
   std::vector<std::string> notices;
   /// What the file asks for and the graph leaves out. Its shapes are right, and it must not run.
   std::vector<std::string> unsupported;
+  /// Where expand_nodes left sizes open, these must not be among those that vary.
+  std::vector<AssumedExtent> assumed_extents;
 
   TensorId add_tensor(std::string_view name);
   /// Appends the node to its owner. Throws kBadInput past kMaxNodes.

@@ -72,13 +72,20 @@ Buckets make_buckets(Graph model, const ImportOptions& sizes, BucketOptions opti
   }
   const size_t limit = std::min(kMaxBuckets, kMaxNodesInBuckets / (model.nodes.size() + 1));
   for (const Space& space : spaces) {
+    const auto cover_with = [&](const Graph& graph) {
+      std::ranges::move(cover({graph, options.outputs, space, caches, use},
+                              std::max<size_t>(limit / spaces.size(), 1), options.coarse),
+                        std::back_inserter(buckets.results));
+    };
     Graph opened = model;
     if (!space.variables.empty()) {
       expand_nodes(opened, space.top_shapes(model, space.box()), std::nullopt, true);
     }
-    const CoverJob job{opened, options.outputs, space, caches, use};
-    std::ranges::move(cover(job, std::max<size_t>(limit / spaces.size(), 1), options.coarse),
-                      std::back_inserter(buckets.results));
+    try {
+      cover_with(opened);
+    } catch (const AssumedExtentVaries&) {
+      cover_with(model);  // Each bucket then spells its nodes out for itself.
+    }
   }
   return buckets;
 }

@@ -103,6 +103,7 @@ class PaddingPass {
   }
 
   void add_node(const Node& node) {
+    check_assumed_extents(node);
     write_.stem = node.name;
     const auto is_needed = [&](TensorId output) { return output != kAbsent && needed_[output]; };
     if (std::ranges::none_of(node.outputs, is_needed) || caches_.hands_on(node)) {
@@ -128,6 +129,14 @@ class PaddingPass {
       throw Unproven("Hone does not know how it treats padding", Unproven::kEverySize);
     }
     site.finish(needed_);
+  }
+
+  void check_assumed_extents(const Node& reader) const {
+    for (const AssumedExtent& assumed : model_.assumed_extents) {
+      if (std::ranges::count(reader.inputs, assumed.tensor) == 0) continue;
+      const Axes& axes = padder_.facts[assumed.tensor].operand.axes;
+      if (assumed.axis < axes.size() && axes[assumed.axis].is_padded()) throw AssumedExtentVaries();
+    }
   }
 
   void add_plain_node(const Node& node) {
@@ -207,6 +216,11 @@ std::unique_ptr<Bucket> unpadded_bucket(const Graph& model, std::span<const Tens
   bucket->inputs = space.top_shapes(model, box);
   expand_nodes(bucket->graph, bucket->inputs, std::nullopt);
   bucket->shaped = infer_shapes(bucket->graph, bucket->inputs);
+  for (const auto& [tensor, axis, extent] : model.assumed_extents) {
+    const TensorInfo& info = bucket->shaped.info(tensor);
+    if (!info.has_shape()) continue;
+    if (axis >= info.shape->size() || *(*info.shape)[axis] != extent) throw AssumedExtentVaries();
+  }
   const std::vector<bool> needed = needed_tensors(model, outputs);
   for (const auto& [id, extents] : space.inputs) {
     if (!needed[id] || model.tensors[id].holds_weights) continue;

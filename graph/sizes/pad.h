@@ -29,6 +29,9 @@ struct Bucket {
   BucketSizes sizes;
 };
 
+/// Thrown by the next two where one of the model's assumed extents varies.
+struct AssumedExtentVaries : std::exception {};
+
 /// The model as it is, at the top of the box. Throws kBadInput if it cannot be.
 std::unique_ptr<Bucket> unpadded_bucket(const Graph& model, std::span<const TensorId> outputs,
                                         const Space& space, const Box& box);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "common/error.h"
 #include "graph/limits.h"
@@ -26,9 +27,11 @@ class SpaceMaker {
     for (const RangedInput& input : given) {
       tops.push_back({input.name});
       marked.push_back({input.name});
-      for (const ExtentRange range : input.shapes[input.shapes.size() == 1 ? 0 : entry]) {
+      const auto& ranges = input.shapes[input.shapes.size() == 1 ? 0 : entry];
+      for (const ExtentRange range : ranges) {
         tops.back().extents.push_back(range.most);
-        marked.back().extents.push_back(mark({input.name, marked.back().extents.size(), range}));
+        marked.back().extents.push_back(
+            mark({input.name, marked.back().extents.size(), range}, ranges));
       }
     }
     space_.notices =
@@ -57,15 +60,38 @@ class SpaceMaker {
     return found == ids.end() ? kAbsent : *found;
   }
 
-  /// Empty unless the name tells this extent from others.
-  std::string symbol_of(const Place& place) const {
+  std::vector<DeclaredDim> dims_of(TensorId id) const {
+    return graph_.tensors[id].declared_shape.value_or(std::vector<DeclaredDim>{});
+  }
+  bool any_input(const std::function<bool(const std::vector<DeclaredDim>&)>& has) const {
+    return std::ranges::any_of(graph_.bodies[0].inputs,
+                               [&](TensorId id) { return has(dims_of(id)); });
+  }
+
+  /// Empty unless the name tells this extent from others. Some exporters give all extents one name,
+  /// so one that an input repeats counts only if it has one range there, and another input has it
+  /// once.
+  std::string symbol_of(const Place& place, std::span<const ExtentRange> ranges) const {
     const TensorId id = input_named(place.input);
-    if (id == kAbsent) return "";
-    const auto dims = graph_.tensors[id].declared_shape.value_or(std::vector<DeclaredDim>{});
+    const std::vector<DeclaredDim> dims = id == kAbsent ? std::vector<DeclaredDim>{} : dims_of(id);
     if (place.axis >= dims.size()) return "";
     const std::string& symbol = dims[place.axis].symbol;
-    const bool is_own = std::ranges::count(dims, symbol, &DeclaredDim::symbol) == 1;
-    return is_own && !symbol.starts_with("unk") ? symbol : "";
+    for (size_t axis = 0; axis < std::min(dims.size(), ranges.size()); ++axis) {
+      if (dims[axis].symbol == symbol && ranges[axis] != place.range) return "";
+    }
+    const bool tells = any_input([&](const auto& each) {
+      return std::ranges::count(each, symbol, &DeclaredDim::symbol) == 1;
+    });
+    return tells && !symbol.starts_with("unk") ? symbol : "";
+  }
+
+  /// A first axis is one, unless some input has its name at a later axis.
+  bool is_batch(const Place& place) const {
+    const auto has_it_later = [&](const std::vector<DeclaredDim>& dims) {
+      return !dims.empty() && std::ranges::count(dims.begin() + 1, dims.end(), place.symbol,
+                                                 &DeclaredDim::symbol) > 0;
+    };
+    return place.axis == 0 && (place.symbol.empty() || !any_input(has_it_later));
   }
 
   int64_t new_mark(ExtentRange range, bool is_batch) {
@@ -77,8 +103,8 @@ class SpaceMaker {
 
   /// Extents vary together if they have one name, or one range at one axis and no names that
   /// differ. Batches always do.
-  int64_t mark(Place place) {
-    place.symbol = symbol_of(place);
+  int64_t mark(Place place, std::span<const ExtentRange> ranges) {
+    place.symbol = symbol_of(place, ranges);
     for (const Place& other : places_) {
       const bool shares_name = !place.symbol.empty() && place.symbol == other.symbol;
       if (shares_name && place.range != other.range &&
@@ -87,11 +113,12 @@ class SpaceMaker {
                   other.input, place.input, place.symbol, to_text(other.range),
                   to_text(place.range));
       }
-      const bool is_alike = place.axis == other.axis &&
-                            (place.axis == 0 || place.symbol.empty() || other.symbol.empty());
+      const bool is_alike =
+          place.axis == other.axis &&
+          ((is_batch(place) && is_batch(other)) || place.symbol.empty() || other.symbol.empty());
       if (place.range == other.range && (shares_name || is_alike)) place.mark = other.mark;
     }
-    if (place.mark == 0) place.mark = new_mark(place.range, place.axis == 0);
+    if (place.mark == 0) place.mark = new_mark(place.range, is_batch(place));
     return places_.emplace_back(std::move(place)).mark;
   }
 

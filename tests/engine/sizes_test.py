@@ -100,6 +100,38 @@ class SizesTest(SizedCase):
         with self.refused('more than 1024 buckets.*Hardmax "Hardmax_0"'):
             self.engine(net, inputs={"x": "2x1..5000"})
 
+    def test_heads_that_vary_in_size_or_number_are_spelled_out_for_each(self):
+        def attention(net, x):
+            return net.Attention(x, x, x)
+
+        def attention_of_rows(net, x):
+            return net.Attention(x, x, x, q_num_heads=1, kv_num_heads=1)
+
+        def rotation(net, x):
+            angles = net.Transpose(net.Slice(x, [0, 0], [1, 2], [1, 3]), perm=[1, 0, 2, 3])
+            return net.RotaryEmbedding(x, *[net.Squeeze(angles, [0])] * 2, rotary_embedding_dim=4)
+
+        cases = (
+            (attention, (1, 1, 4, "d"), "1x1x4x5..6", (1, 1, 4, 5)),
+            (attention, (1, 1, 4, "d"), "1x1x4x8..9", (1, 1, 4, 8)),
+            (attention, (1, "h", 4, 2), "1x3..4x4x2", (1, 3, 4, 2)),
+            (attention_of_rows, (1, 4, "d"), "1x4x4..6", (1, 4, 4)),
+            (rotation, (1, 2, 3, "d"), "1x2x3x4..6", (1, 2, 3, 4)),
+        )
+        for spell, declared, ranges, shape in cases:
+            with self.subTest(spell.__name__, ranges=ranges):
+                net = SizedNet(opset=23)
+                net.give(spell(net, net.input("image", *declared)))
+                self.assert_runs(self.engine(net, inputs={"image": ranges}), image(*shape))
+
+    def test_a_square_mask_follows_the_length_and_not_the_batch(self):
+        net = SizedNet()
+        net.give(
+            net.MatMul(net.input("x", "batch", "tokens"), net.input("mask", "tokens", "tokens"))
+        )
+        engine = self.engine(net, inputs={"x": "2..4x2..4", "mask": "2..4x2..4"})
+        self.assert_runs(engine, {"x": image(2, 3)["image"], "mask": image(3, 3)["image"]})
+
     def test_a_selection_has_its_count_at_each_size(self):
         net = SizedNet()
         net.give(net.NonZero(net.Relu(net.input("x", "n"))))

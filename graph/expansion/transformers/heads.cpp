@@ -13,6 +13,7 @@ int64_t size_of_part(int64_t whole, int64_t parts) {
 
 Heads split_heads(Expansion& e, TensorId x, const Integers& shape, int64_t count) {
   const int64_t columns = size_of_part(shape[2], count);
+  e.assume(x, 2, shape[2]);
   return {e.transpose(e.reshape(x, {0, 0, count, columns}), {0, 2, 1, 3}), count, shape[1],
           columns};
 }
@@ -22,8 +23,9 @@ TensorId join_heads(Expansion& e, const Heads& heads) {
                    {0, 0, *(Dim(heads.count) * heads.columns)});
 }
 
-Heads input_heads(const Expansion& e, size_t slot) {
+Heads input_heads(Expansion& e, size_t slot) {
   const Integers shape = e.extents(slot, {4});
+  for (const size_t axis : {1, 3}) e.assume(e.input(slot), axis, shape[axis]);
   return {e.input(slot), shape[1], shape[2], shape[3]};
 }
 

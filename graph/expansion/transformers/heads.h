@@ -18,7 +18,7 @@ int64_t size_of_part(int64_t whole, int64_t parts);
 Heads split_heads(Expansion& e, TensorId x, const Integers& shape, int64_t count);
 TensorId join_heads(Expansion& e, const Heads& heads);
 /// An input that has the four axes.
-Heads input_heads(const Expansion& e, size_t slot);
+Heads input_heads(Expansion& e, size_t slot);
 Heads after_past(Expansion& e, const Heads& past, Heads present);
 
 /// As a scalar.

@@ -15,6 +15,7 @@ TensorId rotate_input(Expansion& e, int64_t heads, size_t cos_slot, TensorId pos
     const Integers own = e.extents(slot, {positions == kAbsent ? size_t{3} : size_t{2}});
     if (own.back() < pairs) conflict("it has {} angles for {} pairs", own.back(), pairs);
     TensorId table = e.input(slot);
+    e.assume(table, own.size() - 1, own.back());
     if (own.back() > pairs) table = e.slice(table, -1, 0, pairs);
     if (positions != kAbsent) table = e.add("Gather", {table, positions});
     return e.unsqueeze(table, {1});

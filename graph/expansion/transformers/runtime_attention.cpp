@@ -26,9 +26,10 @@ TensorId visible_keys(Expansion& e, Scores& scores, size_t slot) {
     conflict("its mask lists {} numbers for {} samples, where Hone takes one or two for each",
              shape[0], batch);
   }
-  const auto bound = [&](int64_t half) {
-    return for_each_sample(e, e.pick(e.reshape(mask, {2, -1}), 0, half));
-  };
+  // At any size where it does not list two for each this is impossible, and so no result is wrong.
+  const TensorId samples = e.unsqueeze(e.extent(e.input(0), 0, batch), {0});
+  const TensorId halves = e.add("Reshape", {mask, e.concat({e.list({2}), samples}, 0)});
+  const auto bound = [&](int64_t half) { return for_each_sample(e, e.pick(halves, 0, half)); };
   return e.add("And", {scores.keys_that_are("Less", bound(0)),
                        scores.keys_that_are("GreaterOrEqual", bound(1))});
 }
@@ -63,6 +64,7 @@ class BiasedOperands {
   /// Of [batch][token][head][operand][column].
   Heads packed(size_t slot, int64_t operand) {
     const Integers shape = e_.extents(slot, {5});
+    for (const size_t axis : {2, 4}) e_.assume(e_.input(slot), axis, shape[axis]);
     const int64_t width = *(Dim(shape[2]) * shape[4]);
     const TensorId own = e_.pick(e_.input(slot), 3, operand);
     return biased(e_.reshape(own, {0, 0, width}), {shape[0], shape[1], width});

@@ -28,6 +28,8 @@ def _check_device(name: str, source: SupportsDLPack, gpu: int | None) -> None:
 def borrow(name: str, source: SupportsDLPack, on: Stream, written: bool) -> _native.Tensor:
     if not hasattr(source, "__dlpack__"):
         raise BadInputError(f"{name} is a {type(source).__name__}, not a tensor with DLPack")
+    if hasattr(source, "is_neg") and source.is_neg():
+        raise BadInputError(f"{name} is a negated view; call its resolve_neg() first")
     _check_device(name, source, on.gpu)
     stream = on.for_dlpack(source)
     options = {} if stream is None else {"stream": stream}

@@ -36,6 +36,12 @@ bool needs_gradient(nb::handle tensor) {
   return nb::getattr(tensor, name).is(Py_True);
 }
 
+/// PyTorch has yet to apply its sign, of which DLPack says nothing.
+bool is_negated(nb::handle tensor) {
+  static const nb::handle name = PyUnicode_InternFromString("is_neg");
+  return tensor.attr(name)().is(Py_True);
+}
+
 /// The slow way then says what is wrong.
 nb::object declined() {
   PyErr_Clear();
@@ -54,8 +60,9 @@ nb::object exchange(nb::handle gpu, const nb::args& dictionaries) {
     for (const auto [name, tensor] : nb::borrow<nb::dict>(dictionary)) {
       table = table_for(tensor.type());
       nb::dlpack::dltensor view;
-      if (table == nullptr || needs_gradient(tensor) || table->view_of(tensor.ptr(), &view) != 0 ||
-          view.device.device_type != kind || (!gpu.is_none() && view.device.device_id != ordinal)) {
+      if (table == nullptr || needs_gradient(tensor) || is_negated(tensor) ||
+          table->view_of(tensor.ptr(), &view) != 0 || view.device.device_type != kind ||
+          (!gpu.is_none() && view.device.device_id != ordinal)) {
         return declined();
       }
       tensors.append(Tensor(nb::cast<nb::str>(name), tensor, view));

@@ -35,6 +35,13 @@ Tensor::Tensor(nb::str name, nb::handle capsule, bool written) : name_(std::move
            .strides = const_cast<int64_t*>(array_.stride_ptr())};
 }
 
+void* Tensor::data() const {
+  if (view_.data == nullptr && std::ranges::count(shape(), 0) == 0) {
+    fail(HONE_BAD_INPUT, "{} has no memory of its own; pass a copy", name_);
+  }
+  return static_cast<char*>(view_.data) + view_.byte_offset;
+}
+
 std::string Tensor::type_name() const {
   const auto [code, bits, lanes] = view_.dtype;
   if (view_.dtype == nb::dtype<bool>()) return "bool";

@@ -44,7 +44,7 @@ class Tensor {
  private:
   std::string type_name() const;
   hone_type element_type() const;
-  void* data() const { return static_cast<char*>(view_.data) + view_.byte_offset; }
+  void* data() const;
 
   nb::str name_;
   // One of these two keeps the memory.

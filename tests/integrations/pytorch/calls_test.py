@@ -136,7 +136,7 @@ class Calls(BackendCase):
             with self.assertRaisesRegex(Exception, message):
                 self.compile(self.linear, **options)(random(3, 8))
 
-    def test_an_engine_that_is_given_a_bare_tensor_asks_for_it_by_name(self):
+    def test_an_engine_refuses_a_tensor_with_no_name_or_whose_values_are_not_in_memory(self):
         graph, x = Graph(), random(3)
         graph.add_input("x", x.dtype, x.shape)
         graph.add_output("y", "x")
@@ -144,6 +144,12 @@ class Calls(BackendCase):
         for arguments in ((x,), ([x],), ({"x": x}, x)):
             with self.assertRaisesRegex(hone.BadInputError, r"by name.*\['x'\]"):
                 engine.run(*arguments)
+        for lazy, why in (
+            (torch._neg_view(x), "negated"),
+            (torch._efficientzerotensor(3, device=DEVICE), "no memory"),
+        ):
+            with self.assertRaisesRegex(hone.BadInputError, why):
+                engine.run({"x": lazy})
 
     def test_tuning_stores_what_is_missing_and_only_that(self):
         self.database.unlink()
@@ -199,6 +205,17 @@ class SymbolicSizes(BackendCase):
         for rows in (4, 5, 2, 8, 9, 16):
             self.assert_taken(compiled, apply, random(rows, 3))
         self.assertEqual(self.build.call_count, 3)
+
+    def test_one_engine_serves_a_square_mask_beside_a_batch_of_the_same_range(self):
+        compiled = self.compile(lambda x, mask: x @ mask, dynamic=True)
+        for batch, tokens in ((3, 5), (6, 4)):
+            self.assert_taken(compiled, torch.matmul, random(batch, tokens), random(tokens, tokens))
+        self.assertEqual(self.build.call_count, 1)
+
+    def test_a_view_that_is_yet_to_be_negated_is_read_with_its_sign(self):
+        compiled, x = self.compile(lambda x: x + 1), random(3, 8)
+        for each in (x, torch._neg_view(x)):
+            self.assert_same(compiled(each), each + 1)
 
     def test_a_size_that_a_rule_needs_is_fixed_and_the_others_still_vary(self):
         def apply(q):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from . import _native
 from ._sizes import Batches, Shapes, batch_texts, input_texts
@@ -11,6 +11,9 @@ from ._text import FilePath, encode, listed
 from .answer import Answer
 from .errors import BadInputError
 from .jobs import Job
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack  # Python 3.10 has none.
 
 Cache = Literal["warm", "cold"]
 
@@ -77,11 +80,13 @@ class Client:
     ) -> None:
         self._handle = _native.Client(*map(encode, (server, database, token, ca_file)))
 
-    def query(self, workload: str, **options: Unpack[QueryOptions]) -> Answer:
+    def query(self, workload: str, **options: "Unpack[QueryOptions]") -> Answer:
         """The best kernel that fits the options and this machine."""
         return self.query_all([workload], **options)[0]
 
-    def query_all(self, workloads: Iterable[str], **options: Unpack[QueryOptions]) -> list[Answer]:
+    def query_all(
+        self, workloads: Iterable[str], **options: "Unpack[QueryOptions]"
+    ) -> list[Answer]:
         if unknown := options.keys() - QueryOptions.__optional_keys__:
             raise TypeError(f"a query has no option {', '.join(sorted(unknown))}")
         texts = list(map(encode, listed(workloads)))

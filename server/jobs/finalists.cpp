@@ -71,8 +71,10 @@ std::vector<Record> Finalists::select_entries(FinalSize size) const {
     }
   };
   const auto enter_leaders = [&](int count, const auto& is_eligible) {
+    std::set<std::string_view> seen;  // A first pick is measured again in its whole sweep.
     for (const Leader& leader : leaders_) {
-      if (is_eligible(leader.record) && count-- > 0) enter(leader.record);
+      if (!is_eligible(leader.record) || !seen.insert(leader.record.artifact_hash).second) continue;
+      if (count-- > 0) enter(leader.record);
     }
   };
   const auto is_vendor = [](const Record& record) {

@@ -1,7 +1,6 @@
 #include "server/jobs/task_group.h"
 
 #include <algorithm>
-#include <functional>
 
 namespace hone::server {
 namespace {
@@ -41,21 +40,16 @@ std::vector<TaskRun*> TaskGroup::advance() {
 }
 
 std::optional<Assignment> TaskGroup::take(WorkKind kind, const Worker& worker) {
-  const auto take_from = [&](const auto& may_give) -> std::optional<Assignment> {
-    for (size_t i = 0; i < tasks_.size(); ++i) {
-      if (!may_give(*tasks_[i])) continue;
-      if (std::optional<Work> work = tasks_[i]->take(kind, worker))
-        return {{first_ + i, std::move(*work)}};
-    }
-    return std::nullopt;
-  };
-  if (kind == WorkKind::kSweep) {
-    if (auto first = take_from(std::mem_fn(&TaskRun::has_waiting_first_picks))) return first;
-    const bool first_answers_only = is_search_time_spent();
-    return take_from(
-        [&](const TaskRun& task) { return !first_answers_only || !task.has_candidate(); });
+  for (size_t i = 0; kind == WorkKind::kSweep && i < tasks_.size(); ++i) {
+    if (std::optional<Work> first_picks = tasks_[i]->take(kind, worker, true))
+      return {{first_ + i, std::move(*first_picks)}};
   }
-  if (auto waiting = take_from([](const TaskRun&) { return true; })) return waiting;
+  const bool first_answers_only = kind == WorkKind::kSweep && is_search_time_spent();
+  for (size_t i = 0; i < tasks_.size(); ++i) {
+    if (first_answers_only && tasks_[i]->has_candidate()) continue;
+    if (std::optional<Work> work = tasks_[i]->take(kind, worker))
+      return {{first_ + i, std::move(*work)}};
+  }
   return kind == WorkKind::kSearch ? propose() : std::nullopt;
 }
 

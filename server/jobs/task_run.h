@@ -31,9 +31,9 @@ class TaskRun {
   bool is_out_of_time() const { return out_of_time_; }
 
   /// Work that waits. New search trials come from search().propose().
-  std::optional<Work> take(WorkKind kind, const Worker& worker) {
+  std::optional<Work> take(WorkKind kind, const Worker& worker, bool first_picks_only = false) {
     if (!queue_.has_waiting()) return std::nullopt;
-    return queue_.take(kind, worker, job_.fleet, environment_.now_s());
+    return queue_.take(kind, worker, job_.fleet, environment_.now_s(), first_picks_only);
   }
   /// Whether work that it gave out is still of use.
   bool wants(const Work& work) const { return is_running() && queue_.wants(work.kind()); }
@@ -52,7 +52,6 @@ class TaskRun {
   bool is_running() const { return progress_.state == JobState::kRunning; }
   bool has_candidate() const { return finalists_ && finalists_->has_candidate(); }
   bool awaits_vendor() const;
-  bool has_waiting_first_picks() const { return queue_.has_waiting_first_picks(); }
   const PlannedTask& plan() const { return plan_; }
   const TaskProgress& progress() const { return progress_; }
   const Standing& standing() const { return finalists_ ? finalists_->standing() : standing_; }

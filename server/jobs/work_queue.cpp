@@ -23,16 +23,11 @@ Work WorkQueue::start(Work work) {
   return work;
 }
 
-bool WorkQueue::has_waiting_first_picks() const {
-  return std::ranges::any_of(waiting_, [](const Work& work) {
-    const auto* sweep = std::get_if<SweepWork>(&work.what);
-    return sweep != nullptr && sweep->first_picks_only;
-  });
-}
-
 std::optional<Work> WorkQueue::take(WorkKind kind, const Worker& worker, const Fleet& fleet,
-                                    double now_s) {
+                                    double now_s, bool first_picks_only) {
   const auto found = std::ranges::find_if(waiting_, [&](const Work& work) {
+    const auto* sweep = std::get_if<SweepWork>(&work.what);
+    if (first_picks_only && (sweep == nullptr || !sweep->first_picks_only)) return false;
     return work.kind() == kind && work.faults.allow(worker, fleet, now_s) &&
            has_libraries_for(work, worker.info.libraries, fleet);
   });

@@ -15,9 +15,9 @@ class WorkQueue {
   /// Counts new work that goes straight to a worker.
   Work start(Work work);
   bool has_waiting() const { return !waiting_.empty(); }
-  bool has_waiting_first_picks() const;
   /// The oldest of its kind that the worker can do. It stays unfinished until finish().
-  std::optional<Work> take(WorkKind kind, const Worker& worker, const Fleet& fleet, double now_s);
+  std::optional<Work> take(WorkKind kind, const Worker& worker, const Fleet& fleet, double now_s,
+                           bool first_picks_only = false);
   void put_back(Work work) { waiting_.push_back(std::move(work)); }
   void finish(WorkKind kind) { --unfinished_.at(static_cast<size_t>(kind)); }
   int unfinished(WorkKind kind) const { return unfinished_.at(static_cast<size_t>(kind)); }

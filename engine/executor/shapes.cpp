@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/text.h"
 
 namespace hone::engine {
 namespace {
@@ -65,6 +66,17 @@ std::string allowed_shapes(const v1::Executable& description, int input) {
   return fmt::to_string(fmt::join(allowed, " or "));
 }
 
+/// `allowed` is as allowed_shapes gives it.
+bool is_among(const Extents& shape, std::string_view allowed) {
+  const auto holds = [](std::string_view range, int64_t extent) {
+    const std::vector<std::string_view> ends = split(range, ".");
+    return parse_integer(ends.front()) <= extent && extent <= parse_integer(ends.back());
+  };
+  return std::ranges::any_of(split(allowed, " or"), [&](std::string_view one) {
+    return std::ranges::equal(split(one, "x"), shape, holds);
+  });
+}
+
 [[noreturn]] void refuse_shapes(const v1::Executable& description, std::span<const Extents> shapes,
                                 int64_t cached_tokens) {
   const Program& last = *description.programs().rbegin();
@@ -75,8 +87,13 @@ std::string allowed_shapes(const v1::Executable& description, int input) {
   for (int input = 0; input < last.inputs_size(); ++input) {
     const auto takes_it = [&](const Program& each) { return may_have(each, input, shapes[input]); };
     if (std::ranges::any_of(description.programs(), takes_it)) continue;
+    const std::string allowed = allowed_shapes(description, input);
+    if (is_among(shapes[input], allowed)) {
+      bad_input("the model cannot run with {}, as the shapes do not fit its nodes",
+                shapes_text(last, shapes));
+    }
     bad_input("the input \"{}\" is {}, and the engine takes {}", last.inputs(input).name(),
-              fmt::join(shapes[input], "x"), allowed_shapes(description, input));
+              fmt::join(shapes[input], "x"), allowed);
   }
   for (const Program& program : description.programs()) {
     const Choice choice = point_in(program, shapes, cached_tokens);

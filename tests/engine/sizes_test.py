@@ -124,6 +124,22 @@ class SizesTest(SizedCase):
                 net.give(spell(net, net.input("image", *declared)))
                 self.assert_runs(self.engine(net, inputs={"image": ranges}), image(*shape))
 
+    def test_a_scale_that_leaves_the_first_extent_as_it_is_still_follows_the_size(self):
+        net = SizedNet()
+        origin = {"coordinate_transformation_mode": "half_pixel_symmetric"}
+        net.give(net.Resize(net.input("image", "n", 3), "", [1.1, 2], mode="linear", **origin))
+        self.assert_runs(self.engine(net, inputs={"image": "5..6x3"}), image(5, 3))
+
+    def test_a_list_of_lengths_is_not_read_as_one_for_each_sample_where_it_is_not(self):
+        net = SizedNet()
+        x, lengths = net.input("image", "n", 3, 8), net.input("lengths", 2, dtype="int32")
+        operands = x, net.weights(8, 24), net.weights(24), lengths
+        net.give(net.Attention(*operands, num_heads=2, domain="com.microsoft"))
+        engine = self.engine(net, inputs={"image": "1..2x3x8"})
+        self.assert_runs(engine, image(2, 3, 8) | {"lengths": np.int32([3, 1])})
+        with self.refused("cannot run with"):
+            run_on(engine, image(1, 3, 8) | {"lengths": np.int32([3, 1])})
+
     def test_a_square_mask_follows_the_length_and_not_the_batch(self):
         net = SizedNet()
         net.give(

@@ -21,15 +21,18 @@ TensorId visible_keys(Expansion& e, Scores& scores, size_t slot) {
     return e.unsqueeze(flags, shape.size() == 2 ? Integers{1, 2} : Integers{1});
   }
   const int64_t batch = e.extents(0).front();
-  if (shape[0] == batch) return scores.keys_that_are("Less", for_each_sample(e, mask));
-  if (shape[0] - batch != batch) {
+  const bool has_two = shape[0] != batch;
+  if (has_two && shape[0] - batch != batch) {
     conflict("its mask lists {} numbers for {} samples, where Hone takes one or two for each",
              shape[0], batch);
   }
-  // At any size where it does not list two for each this is impossible, and so no result is wrong.
+  // At any size where it lists more or fewer for each this is impossible, and so no result is
+  // wrong.
   const TensorId samples = e.unsqueeze(e.extent(e.input(0), 0, batch), {0});
-  const TensorId halves = e.add("Reshape", {mask, e.concat({e.list({2}), samples}, 0)});
-  const auto bound = [&](int64_t half) { return for_each_sample(e, e.pick(halves, 0, half)); };
+  const TensorId lists =
+      e.add("Reshape", {mask, e.concat({e.list({has_two ? 2 : 1}), samples}, 0)});
+  const auto bound = [&](int64_t list) { return for_each_sample(e, e.pick(lists, 0, list)); };
+  if (!has_two) return scores.keys_that_are("Less", bound(0));
   return e.add("And", {scores.keys_that_are("Less", bound(0)),
                        scores.keys_that_are("GreaterOrEqual", bound(1))});
 }

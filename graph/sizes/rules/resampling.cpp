@@ -15,8 +15,13 @@ std::string_view origin_of(const Node& node) {
                              : node.text("coordinate_transformation_mode", "half_pixel");
 }
 
-/// The live extents of the result, and whether scales gave them.
-std::pair<std::vector<Size>, bool> resized_extents(Site& site, const Operand& x) {
+struct Resized {
+  std::vector<Size> extents;  ///< The live ones of the result.
+  bool by_scales = false;
+  bool scales_batch = false;  ///< A scale near 1 may move elements, and leave the extent as it is.
+};
+
+Resized resized_extents(Site& site, const Operand& x) {
   const Node& node = site.node;
   Integers axes(x.rank());
   std::iota(axes.begin(), axes.end(), 0);
@@ -30,16 +35,18 @@ std::pair<std::vector<Size>, bool> resized_extents(Site& site, const Operand& x)
   }
   std::vector<Size> extents;
   for (const Axis& axis : x.axes) extents.push_back(axis.live());
+  bool scales_batch = false;
   for (size_t i = 0; i < axes.size(); ++i) {
     Size& extent = extents[normal_axis(axes[i], x.rank())];
     if (by_scales && !stated.at(i).is_constant()) {
       throw Unproven("its scales follow the sizes", Unproven::kEverySize);
     }
+    scales_batch |= by_scales && &extent == extents.data() && stated[i].top() != 1;
     extent = !by_scales ? stated.at(i) : Size::map({extent, stated[i]}, [](auto own) {
       return std::floor(static_cast<float>(own[0]) * static_cast<float>(own[1]));
     });
   }
-  return {extents, by_scales};
+  return {extents, by_scales, scales_batch};
 }
 
 /// Result i lies at (i * step + start) / parts in the source, exactly.
@@ -95,12 +102,13 @@ void resize_rule(Site& site) {
       node.text("keep_aspect_ratio_policy", "stretch") != "stretch") {
     throw Unproven("it crops, filters or keeps its aspect ratio", Unproven::kEverySize);
   }
-  const auto [extents, by_scales] = resized_extents(site, x);
+  const auto [extents, by_scales, scales_batch] = resized_extents(site, x);
   std::vector<size_t> changed;
   VariableSet moving;  // Those with which a result's place in the source changes.
   for (size_t axis = 0; axis < x.rank(); ++axis) {
     const Size from = x.axes[axis].live(), &to = extents[axis];
-    if (from == to && !(by_scales && axis > 0 && x.axes[axis].is_padded())) continue;
+    if (from == to && !(by_scales && (axis > 0 || scales_batch) && x.axes[axis].is_padded()))
+      continue;
     changed.push_back(axis);
     x = site.write.compacted(x, axis);
     const bool has_one_ratio = by_scales || to * from.top() == from * to.top();

@@ -17,6 +17,7 @@ Candidate least_estimate(const Catalogue& catalogue, const Workload& workload, c
   double best_us = std::numeric_limits<double>::infinity();
   std::vector<std::string> reasons;
   for (const Template* family : catalogue.templates) {
+    if (!family->knows_operator_of(workload)) continue;
     const Objection objection = family->why_not_for(workload, device);
     reasons.push_back(
         fmt::format("{}: {}", family->name(),

@@ -59,6 +59,8 @@ class Template {
   /// Whether, for a ranged workload, its kernels take the sizes at run time and its recipes have
   /// the rules for them. If not, it is never given one.
   virtual bool takes_ranges() const { return false; }
+  /// False if it is for another operator altogether, so that a message need not name it.
+  virtual bool knows_operator_of(const Workload& /*workload*/) const { return true; }
   /// Ask `why_not_for`, which knows of ranges too.
   virtual Objection why_not_applicable(const Workload& workload, const Device& device) const = 0;
   Objection why_not_for(const Workload& workload, const Device& device) const {

@@ -32,7 +32,7 @@ std::string why_no_config(std::span<const Template* const> templates, const Tuni
   std::string reasons;
   for (const Template* family : templates) {
     if (!options.template_name.empty() && family->name() != options.template_name) continue;
-    if (authored::is_authored(workload) && family->predicts_time()) continue;
+    if (options.template_name.empty() && !family->knows_operator_of(workload)) continue;
     const Objection objection =
         options.config ? why_illegal(*family, workload, device,
                                      as_typed(*family, *options.config, workload, device))

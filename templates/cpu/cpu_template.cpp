@@ -18,6 +18,9 @@ class CpuTemplate final : public Template {
   int epoch() const override { return 1 + kSharedMends; }
   bool takes_ranges() const override { return true; }
 
+  bool knows_operator_of(const Workload& workload) const override {
+    return !needs_linear(workload);
+  }
   Objection why_not_applicable(const Workload& workload, const Device& device) const override {
     if (Objection objection = needs_linear(workload)) return objection;
     return needs_cpu(device, workload.precision());

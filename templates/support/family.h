@@ -84,6 +84,9 @@ class Family final : public Template {
   int epoch() const override { return 1 + kSharedMends + Families::kMends + Plan::kMends; }
   bool takes_ranges() const override { return true; }
 
+  bool knows_operator_of(const Workload& workload) const override {
+    return !Families::why_not_for(workload);
+  }
   Objection why_not_applicable(const Workload& workload, const Device& device) const override {
     if (Objection objection = Families::why_not_for(workload)) return objection;
     return Plan::why_not_applicable(Families::subject(workload), device);

@@ -40,7 +40,8 @@ TEST_CASE("every workload has a fallback on every architecture, and simt always 
 TEST_CASE("a workload that no template serves is refused with each template's reason") {
   const Device cpu{.model = "plain", .vector_bytes = 32};
   CHECK_THROWS_WITH(fallback(parse_workload("dense m=8 n=8 k=8 precision=int8"), cpu),
-                    test::contains("simt: it needs a GPU") && test::contains("cpu: "));
+                    test::contains("simt: it needs a GPU") && test::contains("cpu: ") &&
+                        !test::contains("attention"));
 }
 
 }  // namespace

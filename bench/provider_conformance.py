@@ -90,6 +90,11 @@ def try_node_case(case: Any) -> tuple[str, str]:
 
 def try_model(name: str) -> tuple[str, str]:
     model, weights = with_seeded_weights(name)
+    stored = [each for each in model.graph.initializer if each.external_data]
+    for place, (tensor, drawn) in enumerate(zip(stored, weights, strict=True)):
+        # A detector's scores would otherwise tie at 1, and rounding would choose its boxes.
+        if "classification_head" in tensor.name:
+            weights[place] = replace(drawn, low=drawn.low / 64, high=drawn.high / 64)
     data = replace(INPUTS[name], shape=[min(INPUTS[name].shape[0], 2), *INPUTS[name].shape[1:]])
     feeds = {model.graph.input[0].name: data.draw(0)}
     with tempfile.TemporaryDirectory() as folder:

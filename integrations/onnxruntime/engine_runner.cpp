@@ -4,6 +4,7 @@
 #include "engine/executor/context.h"
 #include "engine/served_kernels.h"
 #include "graph/onnx/strip.h"
+#include "integrations/onnxruntime/engine_source.h"
 #include "integrations/onnxruntime/runners.h"
 #include "vendors/vendors.h"
 
@@ -32,8 +33,13 @@ class EngineRunner final : public Runner {
 
   void run(const Ort::KernelContext& call) override {
     std::vector<const void*> inputs;
-    for (const size_t place : input_places_)
-      inputs.push_back(call.GetInput(place).GetTensorRawData());
+    for (const engine::DevicePort& port : context_.inputs()) {
+      const Ort::ConstValue input = call.GetInput(input_places_[inputs.size()]);
+      if (input.GetTensorTypeAndShapeInfo().GetShape() != port.shape) {
+        fail(ErrorKind::kFailed, "the engine was built for another shape of \"{}\"", port.name);
+      }
+      inputs.push_back(input.GetTensorRawData());
+    }
     std::vector<void*> outputs(output_places_.size());
     for (size_t i = 0; i < outputs.size(); ++i) {
       const engine::DevicePort& port = context_.outputs()[i];
@@ -72,9 +78,12 @@ engine::WeightFile stored_weights(const engine::Model& model, onnx::ModelProto f
 std::unique_ptr<Runner> engine_runner(onnx::ModelProto fragment, const LargeWeights& weights,
                                       const PortNames& ports, const Settings& settings,
                                       DeviceMemory& memory, const Ort::Logger& logger) {
-  const engine::Plans plans({}, strip_weights(fragment.SerializeAsString()), settings.model, false);
+  EngineSource source(std::move(fragment), settings);
+  const engine::Plans plans({}, strip_weights(source.model.SerializeAsString()), source.options,
+                            false);
   const engine::Model& model = plans.model();
-  engine::Weights values(model, {.stored = stored_weights(model, std::move(fragment), weights)});
+  engine::Weights values(model,
+                         {.stored = stored_weights(model, std::move(source.model), weights)});
   const engine::ServedKernels kernels(settings.records, plans.workloads(), settings.target,
                                       settings.no_vendor);
   const engine::Executable executable = make_executable(plans, values, kernels, settings.target);

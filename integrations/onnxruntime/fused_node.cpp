@@ -42,8 +42,13 @@ FusedNode::FusedNode(const Ort::ConstGraph& part, const Ort::ConstNode& fused,
   for (const auto& [name, value] : translation.large_weights) weights_[name] = bytes_of(value);
   if (const std::optional<Shapes> shapes = fixed_shapes(fused)) {
     runner_for(*shapes);
-    model_ = {};
-    weights_.clear();
+    // ONNX Runtime holds only a model's inputs to their shapes. What it says of others may be
+    // stale.
+    const auto is_held = [](const auto& input) { return input.IsRequiredGraphInput(); };
+    if (std::ranges::all_of(fused.GetInputs(), is_held)) {
+      model_ = {};
+      weights_.clear();
+    }
   }
   for (auto& [name, bytes] : weights_) bytes = copied_weights_.emplace_back(bytes);
 }

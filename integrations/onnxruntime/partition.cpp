@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "engine/compiler/compiler.h"
+#include "integrations/onnxruntime/engine_source.h"
 #include "integrations/onnxruntime/trial_shapes.h"
 
 namespace hone::ort {
@@ -89,8 +90,8 @@ class Judge {
   }
 
   Reasons ask_compiler(std::span<const int> nodes) const {
-    const onnx::ModelProto fragment = model_.extract(nodes, shapes_);
-    const engine::Model model({}, fragment.SerializeAsString(), settings_.model);
+    const EngineSource source(model_.extract(nodes, shapes_), settings_);
+    const engine::Model model({}, source.model.SerializeAsString(), source.options);
     Reasons blockers;
     const auto block = [&](const Node& node, const std::string& reason) {
       const int number = node_number(node.name);

@@ -89,7 +89,7 @@ class WheelTest(unittest.TestCase):
         answer.load().pack(weights=w).launch(input=x, output=y)
         self.assertTrue((y == 4).all())
 
-    @unittest.skipIf(sys.version_info < (3, 11), "ONNX Runtime 1.24 needs Python 3.11")
+    @unittest.skipIf(sys.version_info < (3, 11), "ONNX Runtime needs Python 3.11")
     def test_onnx_runtime_loads_it_whichever_cpp_runtime_came_first(self):
         # A model of one Neg, on a float tensor of two elements.
         port = b"\x12\n\n\x08\x08\1\x12\4\n\2\x08\2"

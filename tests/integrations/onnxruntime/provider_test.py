@@ -58,6 +58,40 @@ class ProviderTest(EngineTest):
         self.assertEqual(session.run(None, {"x": np.ones(3, "float32")})[0].tolist(), [-1] * 3)
         self.assertEqual(session.get_providers()[0], PROVIDER)
 
+    def test_an_empty_input_stays_empty_whether_its_extent_is_fixed_or_open(self):
+        for shape, extents in (("0,3", (0, 3)), ("N,3", (0, 3)), ("2,N", (2, 0))):
+            session = self.open(
+                parsed(f"g (float[{shape}] x) => (float[{shape}] y) {{ y = Neg(x) }}")
+            )
+            self.assert_same(session, x=floats(*extents))
+            self.assertEqual(who_ran(session), (1, {}))
+
+    def test_a_stale_note_of_a_shape_between_parts_is_not_trusted(self):
+        session = self.open(
+            parsed("""g (float[4] x) => (float[K] y) <float[2] u> {
+                u = Unique(x)
+                y = Exp(u) }""")
+        )
+        for values in ([1, 2, 3, 3], [1, 1, 2, 2]):
+            self.assert_same(session, x=np.float32(values))
+
+    def test_on_the_cpu_float16_is_rounded_only_by_casts_and_at_the_end(self):
+        if self.on_gpu:
+            self.skip("a GPU rounds after each node")
+        session = self.open(
+            parsed("""g (float16[2] x, float16[2] large) => (float16[2] y, float16[2] z) {
+                sum = Add(x, large)
+                y = Sub(sum, large)
+                wide = Cast<to=1>(x)
+                wide_large = Cast<to=1>(large)
+                wide_sum = Add(wide, wide_large)
+                rounded = Cast<to=10>(wide_sum)
+                z = Sub(rounded, large) }""")
+        )
+        y, z = session.run(None, {"x": np.float16([0.25, 3]), "large": np.float16([2048, 1024])})
+        self.assertEqual((y.tolist(), z.tolist(), y.dtype), ([0.25, 3], [0, 3], np.float16))
+        self.assertEqual(who_ran(session), (1, {}))
+
     def test_other_nodes_stay_between_the_parts(self):
         session = self.open(
             parsed("""g (float[2,3,3] x) => (float[2,3,3] y, float[2] d) <int64[2] axes = {1, 2}> {

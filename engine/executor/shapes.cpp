@@ -72,7 +72,7 @@ bool is_among(const Extents& shape, std::string_view allowed) {
     const std::vector<std::string_view> ends = split(range, ".");
     return parse_integer(ends.front()) <= extent && extent <= parse_integer(ends.back());
   };
-  return std::ranges::any_of(split(allowed, " or"), [&](std::string_view one) {
+  return std::ranges::any_of(split(allowed, " "), [&](std::string_view one) {
     return std::ranges::equal(split(one, "x"), shape, holds);
   });
 }

@@ -60,17 +60,6 @@ Mismatch why_unwanted(const v1::QueryOptions& options, bool deterministic, int64
   return std::nullopt;
 }
 
-/// An import must not change what "cuda", or no name at all, means to a team with other devices.
-std::optional<Device> device_meant(const ScheduleReader& db, const std::string& wanted) {
-  const std::vector<Device> all = db.devices();
-  std::vector<Device> own = all;
-  if (all.size() > 1 && wanted.find('-') == std::string::npos) {
-    std::erase_if(own, [&](const Device& each) { return db.is_only_imported(device_name(each)); });
-  }
-  const std::optional<Device> device = choose_device(own, wanted);
-  return device ? device : choose_device(all, wanted);
-}
-
 class Answering {
  public:
   Answering(const ScheduleReader& db, const v1::GetBestRequest& request)
@@ -262,6 +251,17 @@ Standing served_standing(const ScheduleReader& db, TaskKey key) {
 std::string why_outdated(const ScheduleReader& db, const TaskKey& key) {
   const std::vector<Record> records = rebuildable_records(db, key);
   return records.empty() ? "" : outdated_message(records.front());
+}
+
+// An import must not change what "cuda", or no name at all, means to a team with other devices.
+std::optional<Device> device_meant(const ScheduleReader& db, const std::string& wanted) {
+  const std::vector<Device> all = db.devices();
+  std::vector<Device> own = all;
+  if (all.size() > 1 && wanted.find('-') == std::string::npos) {
+    std::erase_if(own, [&](const Device& each) { return db.is_only_imported(device_name(each)); });
+  }
+  const std::optional<Device> device = choose_device(own, wanted);
+  return device ? device : choose_device(all, wanted);
 }
 
 // Ignoring a demand from a later client would serve a kernel that it cannot use.

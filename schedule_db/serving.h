@@ -23,6 +23,9 @@ inline constexpr std::string_view kOutdatedAdvice =
 /// For a key that has no best: that it had one before an epoch was raised. Otherwise empty.
 std::string why_outdated(const ScheduleReader& db, const TaskKey& key);
 
+/// The one that a request's `device` names. Throws kBadInput if several fit.
+std::optional<Device> device_meant(const ScheduleReader& db, const std::string& wanted);
+
 /// Throws kBadInput for one past a limit, or with what this version does not know.
 void check_query(const v1::GetBestRequest& request);
 

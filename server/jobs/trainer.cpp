@@ -2,7 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "authored/kernel_operator.h"
 #include "tuner/cost_model.h"
 
 namespace hone::server {

@@ -9,6 +9,7 @@
 #include "common/priority.h"
 #include "hone/v1/query_service.pb.h"
 #include "schedule_db/serving.h"
+#include "schedule_db/wire.h"
 
 namespace hone::server {
 
@@ -51,16 +52,13 @@ void BestRecords::read_ahead(const std::stop_token& stop) {
 }
 
 void BestRecords::read_devices() {
-  std::map<std::string, v1::Device> meant;
+  std::map<std::string, Device> meant;
   readers_.read([&](const ScheduleReader& db) {
     std::vector<std::string> names{"", "cpu", "cuda"};
     for (const Device& device : db.devices()) names.push_back(device_name(device));
     for (const std::string& name : names) {
-      v1::GetBestRequest request;
-      request.set_device(name);
       try {
-        const v1::GetBestReply reply = answer_query(db, request);
-        if (reply.has_device()) meant[name] = reply.device();
+        if (const std::optional<Device> device = device_meant(db, name)) meant[name] = *device;
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::kBadInput) throw;  // Otherwise it fits several.
       }
@@ -69,8 +67,8 @@ void BestRecords::read_devices() {
   const std::scoped_lock lock(mutex_);
   meant_by_.clear();
   for (const auto& [name, described] : meant) {
-    OfDevice& device = devices_[described.name()];
-    device.description = described.SerializeAsString();
+    OfDevice& device = devices_[device_name(described)];
+    device.description = serialise_device(described);
     meant_by_[name] = &device;
   }
 }

@@ -50,6 +50,7 @@ class SpaceMaker {
     size_t axis = 0;
     ExtentRange range;
     std::string symbol;
+    bool is_batch = false;
     int64_t mark = 0;
   };
 
@@ -105,6 +106,7 @@ class SpaceMaker {
   /// differ. Batches always do.
   int64_t mark(Place place, std::span<const ExtentRange> ranges) {
     place.symbol = symbol_of(place, ranges);
+    place.is_batch = is_batch(place);
     for (const Place& other : places_) {
       const bool shares_name = !place.symbol.empty() && place.symbol == other.symbol;
       if (shares_name && place.range != other.range &&
@@ -115,10 +117,10 @@ class SpaceMaker {
       }
       const bool is_alike =
           place.axis == other.axis &&
-          ((is_batch(place) && is_batch(other)) || place.symbol.empty() || other.symbol.empty());
+          ((place.is_batch && other.is_batch) || place.symbol.empty() || other.symbol.empty());
       if (place.range == other.range && (shares_name || is_alike)) place.mark = other.mark;
     }
-    if (place.mark == 0) place.mark = new_mark(place.range, is_batch(place));
+    if (place.mark == 0) place.mark = new_mark(place.range, place.is_batch);
     return places_.emplace_back(std::move(place)).mark;
   }
 

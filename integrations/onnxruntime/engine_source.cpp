@@ -21,20 +21,19 @@ class Widening {
  public:
   explicit Widening(onnx::GraphProto& graph) : graph_(graph) {
     for (const auto* values : {&graph.input(), &graph.value_info(), &graph.output()}) {
-      for (const auto& value : *values) {
-        note(value.name(), value.type().tensor_type().elem_type());
-        types_[value.name()] = value.type();
-      }
+      for (const auto& value : *values) types_[value.name()] = value.type();
     }
-    for (const auto& tensor : graph.initializer()) note(tensor.name(), tensor.data_type());
+    for (const auto& tensor : graph.initializer()) {
+      types_[tensor.name()].mutable_tensor_type()->set_elem_type(tensor.data_type());
+    }
   }
 
   void run() {
     google::protobuf::RepeatedPtrField<onnx::NodeProto> nodes;
     nodes.Swap(graph_.mutable_node());
     for (onnx::NodeProto& node : nodes) {
-      const auto is_narrow = [&](const std::string& name) { return narrow_.contains(name); };
-      if (follows_its_operands(node) && std::ranges::any_of(node.input(), is_narrow)) {
+      const auto narrow = [&](const std::string& name) { return is_narrow(name); };
+      if (follows_its_operands(node) && std::ranges::any_of(node.input(), narrow)) {
         add_widened(std::move(node));
       } else {
         graph_.mutable_node()->Add(std::move(node));
@@ -43,20 +42,21 @@ class Widening {
   }
 
  private:
-  void note(const std::string& name, int type) {
-    names_.insert(name);
-    if (type == onnx::TensorProto::FLOAT16) narrow_.insert(name);
+  bool is_narrow(const std::string& name) const {
+    const auto found = types_.find(name);
+    return found != types_.end() &&
+           found->second.tensor_type().elem_type() == onnx::TensorProto::FLOAT16;
   }
 
   void add_widened(onnx::NodeProto node) {
     for (std::string& input : *node.mutable_input()) {
-      if (!narrow_.contains(input)) continue;
+      if (!is_narrow(input)) continue;
       if (!wide_.contains(input)) add_cast(node, input, name_wide(input), onnx::TensorProto::FLOAT);
       input = wide_.at(input);
     }
     onnx::NodeProto& added = *graph_.add_node() = node;
     for (std::string& output : *added.mutable_output()) {
-      if (!narrow_.contains(output)) continue;
+      if (!is_narrow(output)) continue;
       add_cast(node, name_wide(output), output, onnx::TensorProto::FLOAT16);
       onnx::ValueInfoProto& described = *graph_.add_value_info();
       *described.mutable_type() = types_.at(output);
@@ -67,7 +67,7 @@ class Widening {
 
   const std::string& name_wide(const std::string& narrow) {
     std::string name = narrow + "/wide";
-    while (!names_.insert(name).second) name += "r";
+    while (!types_.try_emplace(name).second) name += "r";
     return wide_[narrow] = name;
   }
 
@@ -86,9 +86,8 @@ class Widening {
   }
 
   onnx::GraphProto& graph_;
-  std::set<std::string> names_, narrow_;
   std::map<std::string, std::string> wide_;
-  std::map<std::string, onnx::TypeProto> types_;
+  std::map<std::string, onnx::TypeProto> types_;  ///< Its keys are the names that are taken.
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "graph/options.h"
 #include "workload/range.h"
 
 namespace hone::sizes {
@@ -16,6 +17,8 @@ namespace {
 constexpr int64_t kFewRows = 16;
 /// The largest sizes take the most time, so each of these doublings is a range of its own.
 constexpr int kFineDoublings = 3;
+/// A product of so many rows fills a GPU once or a few times, so its best tile changes quickly.
+constexpr ExtentRange kRowsOfFewWaves{513, 4096};
 
 struct Group {
   Workload range;
@@ -50,12 +53,21 @@ std::string kind_of(const Workload& workload) {
   return kind;
 }
 
+int doublings(int64_t size) { return static_cast<int>(std::bit_width<uint64_t>(size - 1)); }
+
+/// 0 for 5 or 6, and 1 for 7 or 8.
+int half_of_doubling(int64_t size) { return 4 * size > int64_t{3} << doublings(size) ? 1 : 0; }
+
 /// Which of its family's ranges holds a size. `below` counts the doublings from it to the greatest.
 int step_of(const SizeRange& size, int below, bool is_only_size) {
   const bool counts_rows = size.name == "m" || size.name == "n";
   if (size.most == 1 && (size.name == "q" || (counts_rows && is_only_size))) return -1;
   if (size.name == "m" && size.most <= kFewRows) return -2;
   if (counts_rows && is_only_size) {
+    const bool is_halved =
+        size.name == "m" ? size.most >= kRowsOfFewWaves.least && size.most <= kRowsOfFewWaves.most
+                         : below == 0 && size.most > 8;
+    if (is_halved) return -3 - 2 * below - half_of_doubling(size.most);
     return below < kFineDoublings ? below : std::min((below + kFineDoublings) / 2, 5);
   }
   if (size.name == "rows")
@@ -65,9 +77,6 @@ int step_of(const SizeRange& size, int below, bool is_only_size) {
 
 std::vector<int> cell_of(const Workload& workload, const std::vector<SizeRange>& family) {
   const bool is_only_size = std::ranges::count_if(family, &SizeRange::varies) == 1;
-  const auto doublings = [](int64_t size) {
-    return static_cast<int>(std::bit_width<uint64_t>(size - 1));
-  };
   std::vector<int> cell;
   for (const SizeRange& size : size_ranges(workload)) {
     const int below = doublings(family[cell.size()].most) - doublings(size.most);

@@ -1,11 +1,13 @@
 // The C functions that need the compiler.
-#include <set>
+#include <map>
 
 #include "client/framework_calls.h"
 #include "engine/executor/saved_file.h"
 #include "engine/library/handle.h"
 #include "engine/served_kernels.h"
 #include "engine/target.h"
+#include "engine/tuning_list.h"
+#include "graph/sources/lists.h"
 
 namespace hone::engine {
 namespace {
@@ -57,14 +59,14 @@ hone_engine* build_engine(const char* path, const hone_engine_options& given,
                           bool borrows_weights) {
   if (is_saved_engine(path)) return load_saved(path, given);
   check_default_device(text_or_empty(given.device));
-  const Plans plans =
-      plans_for(path, model_options(given, borrows_weights), text_or_empty(given.device));
+  Plans plans = plans_for(path, model_options(given, borrows_weights), text_or_empty(given.device));
   Weights weights(plans.model(),
                   {text_or_empty(given.weights),
                    given.random_weights != 0 ? RandomWeights::kAlways : RandomWeights::kNever});
   const LocalDevice target = choose_target(text_or_empty(given.device));
-  const ServedKernels kernels(read_client_options(given.records), plans.workloads(), target,
+  const ServedKernels kernels(read_client_options(given.records), plans, target,
                               given.no_vendor != 0);
+  plans.take_fusions(kernels.times(), target.device);
   return new_handle(make_executable(plans, weights, kernels, target), target.ordinal,
                     given.no_dependent_launch == 0);
 }
@@ -80,14 +82,11 @@ std::string review(const char* path, const hone_engine_options& given, bool borr
     if (!lines.empty()) return lines;
   }
   const Plans plans = plans_for(path, options, text_or_empty(given.device));
-  std::set<std::string> seen;
-  for (const Plan* plan : plans.all()) {
-    for (const Step& step : plan->steps) {
-      if (step.role != StepRole::kLayer) continue;
-      const std::string range = to_text(plans.workloads().range_of(step.call.layer->workload));
-      const auto [line, added] = seen.insert(fmt::format("layer\t{}\t{}\n", step.node, range));
-      if (added) lines += *line;
-    }
+  const bool is_cpu = text_or_empty(given.device) == "cpu";
+  for (const auto& [node, range, is_fusion] :
+       layers_to_tune(plans, is_cpu ? DeviceKind::kCpu : DeviceKind::kCuda,
+                      [](const Workload&) { return true; })) {
+    lines += fmt::format("layer\t{}\t{}{}\n", node, is_fusion ? kFusionPrefix : "", range);
   }
   return lines;
 }

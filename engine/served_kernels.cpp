@@ -25,9 +25,9 @@ void through_client(const std::function<void()>& work) {
 
 }  // namespace
 
-ServedKernels::ServedKernels(const client::ClientOptions& records,
-                             const sizes::RangeGrouper& workloads, const LocalDevice& target,
-                             bool no_vendor) {
+ServedKernels::ServedKernels(const client::ClientOptions& records, const Plans& plans,
+                             const LocalDevice& target, bool no_vendor) {
+  const sizes::RangeGrouper& workloads = plans.workloads();
   const bool on_cpu = target.device.kind == DeviceKind::kCpu;
   const std::string device = on_cpu ? "cpu" : fmt::format("cuda:{}", target.ordinal);
   for (const Workload& workload : workloads.exact()) {
@@ -83,10 +83,26 @@ ServedKernels::ServedKernels(const client::ClientOptions& records,
     const client::Answer& answer = served_[index].answer;
     if (!answer) bad_input("there is no kernel for {}: {}", text, answer.info().message);
   }
+  if (on_cpu) return;
+
+  // A fusion is taken only with a record.
+  std::vector<std::string> fusions;
+  for (const Workload& workload : plans.fusion_workloads().exact())
+    fusions.push_back(to_text(workload));
+  const std::vector<client::Answer> answers = ask(fusions, false);
+  for (size_t i = 0; i < fusions.size(); ++i) {
+    if (answers[i] && index_of_.try_emplace(fusions[i], served_.size()).second)
+      served_.push_back({answers[i]});
+  }
 }
 
-bool ServedKernels::has_record(const Workload& workload) const {
-  return served_[index_of_.at(to_text(workload))].answer.info().unmeasured == 0;
+RecordTimes ServedKernels::times() const {
+  return [this](const Workload& workload) -> std::optional<double> {
+    const auto found = index_of_.find(to_text(workload));
+    if (found == index_of_.end()) return std::nullopt;
+    const hone_answer_info& answer = served_[found->second].answer.info();
+    return answer.unmeasured == 0 ? std::optional(answer.latency_us) : std::nullopt;
+  };
 }
 
 std::vector<std::string> ServedKernels::nodes_on_fallback(const Plans& plans) const {

@@ -11,11 +11,13 @@ namespace hone::engine {
 
 class ServedKernels final : public KernelSource {
  public:
-  /// Only asks; nothing is compiled yet. Throws if a workload has no kernel at all.
-  ServedKernels(const client::ClientOptions& records, const sizes::RangeGrouper& workloads,
-                const LocalDevice& target, bool no_vendor = false);
+  /// Only asks; nothing is compiled yet. Throws if a layer has no kernel at all.
+  ServedKernels(const client::ClientOptions& records, const Plans& plans, const LocalDevice& target,
+                bool no_vendor = false);
 
-  bool has_record(const Workload& workload) const;
+  bool has_record(const Workload& workload) const { return times()(workload).has_value(); }
+  /// For Plans::take_fusions. Any thread may call the result, while this lives.
+  RecordTimes times() const;
   std::vector<std::string> nodes_on_fallback(const Plans& plans) const;
 
   /// The first call compiles all that have no binary, side by side.

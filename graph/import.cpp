@@ -42,6 +42,13 @@ class TaskCollector {
     if (placed_.emplace(entry->second, node.name).second) task.nodes.push_back(std::move(node));
   }
 
+  void add_fusion(const Workload& workload, const std::string& node) {
+    const auto [entry, added] = fusion_of_.try_emplace(to_key(workload), list_.fusions.size());
+    if (added) list_.fusions.push_back({.workload = workload});
+    if (is_new("fusion", to_key(workload) + node))
+      list_.fusions[entry->second].nodes.push_back({node});
+  }
+
   void add(const std::vector<SkippedNode>& skipped) {
     for (const SkippedNode& node : skipped) {
       if (is_new("skipped", node.node)) list_.skipped.push_back(node);
@@ -58,6 +65,8 @@ class TaskCollector {
     for (Layer& layer : fused.layers) {
       add(layer.workload, std::move(layer.binding), layer.speed_estimate);
     }
+    for (const Fusion& each : fused.fusions)
+      add_fusion(each.layer.workload, each.layer.binding.name);
     add(fused.skipped);
     add(fused.conversions);
     notice(fused.notices);
@@ -81,7 +90,10 @@ class TaskCollector {
                   clean_text(rule.glob, 200));
       }
     }
-    if (list_.tasks.empty() && list_.skipped.empty()) notice({"there is no node to tune"});
+    std::erase_if(list_.fusions,
+                  [&](const Task& fusion) { return task_of_.contains(to_key(fusion.workload)); });
+    if (list_.tasks.empty() && list_.fusions.empty() && list_.skipped.empty())
+      notice({"there is no node to tune"});
     return std::move(list_);
   }
 
@@ -91,7 +103,7 @@ class TaskCollector {
   }
 
   TaskList list_;
-  std::unordered_map<std::string, size_t> task_of_;
+  std::unordered_map<std::string, size_t> task_of_, fusion_of_;
   std::set<std::pair<size_t, std::string>> placed_;
   std::set<std::string> products_;
   std::set<std::pair<std::string, std::string>> said_;
@@ -169,6 +181,10 @@ TaskList list_tasks(const WorkloadList& list, const ImportOptions& options) {
   tasks.add(list.skipped);
   for (const std::optional<ExtentRange>& batch : batch_ranges_of(options)) {
     for (const ListedWorkload& entry : list.entries) {
+      if (entry.is_fusion) {
+        tasks.add_fusion(entry.workload, entry.name);
+        continue;
+      }
       tasks.add(with_options(entry, options, batch), {.name = entry.name}, false);
       if (batch && entry.workload.as<Conv2d>() == nullptr) {
         tasks.notice({fmt::format(

@@ -108,6 +108,9 @@ struct LayoutConversion {
 
 struct TaskList {
   std::vector<Task> tasks;  ///< Distinct workloads, in the order of their first nodes.
+  /// What the engine may run in place of some tasks and the launches beside them. Their nodes have
+  /// only names.
+  std::vector<Task> fusions;
   std::vector<SkippedNode> skipped;
   std::vector<std::string> notices;           ///< Each assumption that was made, for the user.
   std::vector<LayoutConversion> conversions;  ///< What a total of the tasks' times leaves out.

@@ -92,6 +92,10 @@ ordered_json to_json(const TaskList& list) {
     }
     tasks.push_back(std::move(entry));
   }
+  ordered_json fusions = ordered_json::array();
+  for (const Task& fusion : list.fusions) {
+    fusions.push_back({{"workload", to_text(fusion.workload)}, {"nodes", node_names(fusion)}});
+  }
   for (const SkippedNode& node : list.skipped) {
     skipped.push_back({{"node", node.node}, {"reason", node.reason}});
   }
@@ -100,6 +104,7 @@ ordered_json to_json(const TaskList& list) {
         {{"tensor", change.tensor}, {"from", to_text(change.from)}, {"to", to_text(change.to)}});
   }
   return {{"tasks", std::move(tasks)},
+          {"fusions", std::move(fusions)},
           {"skipped", std::move(skipped)},
           {"notices", list.notices},
           {"conversions", std::move(conversions)},

@@ -150,7 +150,8 @@ class KeyImport {
       std::string artifact = keeps ? stored.artifact_hash : db_.put_artifact(to_artifact(recipe));
       entries.push_back({id, record.template_name, std::move(artifact), *trial->final_result});
     }
-    db_.add_final(key_, 0, finalists.front().first->record.toolchain, entries);
+    const Record& first = finalists.front().first->record;
+    db_.add_final(key_, 0, first.toolchain, entries, first.timing_version);
     ++counts_.workloads;
   }
 

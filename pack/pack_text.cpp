@@ -39,6 +39,11 @@ void write_packed_trial(const PackedTrial& trial, v1::PackLine::Trial& message) 
   if (trial.final_result) *message.mutable_final_result() = to_proto(*trial.final_result);
 }
 
+int known_timing_version(int version) {
+  if (version >= 1 && version <= kTimingVersion) return version;
+  bad_input("its records were timed or validated unlike this Hone's, and cannot stand beside them");
+}
+
 TrialResult read_packed_result(const v1::TrialResult& message) {
   TrialResult result = from_proto(message);
   const bool is_a_time = result.latency_us > 0 && result.latency_us < 1e15;  // False for NaN.
@@ -84,7 +89,8 @@ PackedTrial read_packed_trial(const v1::PackLine::Trial& message, const Operator
   return trial;
 }
 
-void check_pack_header(std::string_view text) {
+/// Gives the timing version of the records that name none.
+int read_pack_header(std::string_view text) {
   v1::PackLine line;
   google::protobuf::util::JsonParseOptions lenient;
   lenient.ignore_unknown_fields = true;
@@ -97,17 +103,17 @@ void check_pack_header(std::string_view text) {
     bad_input("the pack has version {}, and this Hone reads up to {}", header.version(),
               kPackVersion);
   }
-  if (header.timing_version() != kTimingVersion) {
-    bad_input(
-        "its records were timed or validated unlike this Hone's, and cannot stand beside them");
-  }
+  return known_timing_version(header.timing_version());
 }
 
 class PackParser {
  public:
   void read(std::string_view text, const Operators& operators) {
     if (text.size() > kMaxPackLineBytes) bad_input("it is past {} KiB", kMaxPackLineBytes >> 10);
-    if (!std::exchange(begun_, true)) return check_pack_header(text);
+    if (!std::exchange(begun_, true)) {
+      timing_version_ = read_pack_header(text);
+      return;
+    }
     if (ended_) bad_input("it follows the end; import one pack at a time");
     v1::PackLine line;
     const auto status = google::protobuf::util::JsonStringToMessage(std::string(text), &line);
@@ -119,7 +125,9 @@ class PackParser {
       if (!devices_.contains(line.trial().record().device())) {
         bad_input("no line before it describes its device");
       }
-      pack_.trials.push_back(read_packed_trial(line.trial(), operators));
+      const int own_version = line.trial().record().timing_version();
+      pack_.trials.emplace_back(read_packed_trial(line.trial(), operators)).record.timing_version =
+          own_version == 0 ? timing_version_ : known_timing_version(own_version);
     } else if (!line.has_end()) {
       bad_input("it is no device, trial or end");
     } else if (ended_ = true; line.end().trials() != std::ssize(pack_.trials)) {
@@ -136,6 +144,7 @@ class PackParser {
  private:
   Pack pack_;
   std::set<std::string> devices_;
+  int timing_version_ = 0;
   bool begun_ = false, ended_ = false;
 };
 

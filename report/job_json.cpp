@@ -56,6 +56,7 @@ ordered_json record_json(const v1::Record& record) {
           {"deterministic", record.deterministic()},
           {"workspace_bytes", record.workspace_bytes()},
           {"stale", record.stale()},
+          {"timing_version", record.timing_version()},
           {"imported", record.imported()},
           {"pinned", record.pinned()},
           {"range", record.range().empty() ? ordered_json() : ordered_json(record.range())},
@@ -113,6 +114,9 @@ ordered_json job_json(const v1::JobStatus& status) {
   ordered_json json = job_summary_json(status);
   json["tasks"] = ordered_json::array();
   for (const v1::TaskStatus& task : status.tasks()) json["tasks"].push_back(task_status_json(task));
+  json["fusions"] = ordered_json::array();
+  for (const v1::TaskStatus& task : status.fusions())
+    json["fusions"].push_back(task_status_json(task));
   json["skipped"] = ordered_json::array();
   for (const v1::JobStatus::Skipped& skipped : status.skipped()) {
     json["skipped"].push_back({{"node", skipped.node()}, {"reason", skipped.reason()}});

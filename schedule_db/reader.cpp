@@ -37,7 +37,7 @@ bool ScheduleReader::should_reopen() const { return connection_->should_reopen()
 bool ScheduleReader::offer_entries(int64_t task, const TaskKey& key,
                                    const RecordVisitor& take) const {
   static const std::string query = fmt::format(
-      "SELECT {}, ?1, 'ok', ?2, ?3, ?4, ?5 "
+      "SELECT {}, ?1, 'ok', ?2, ?3, ?4, ?5, (SELECT timing_version FROM tasks WHERE id = ?7) "
       "FROM trials JOIN toolchains ON toolchains.id = trials.toolchain "
       "WHERE trials.id = ?6 AND +trials.task = ?7 AND EXISTS ("
       "  SELECT 1 FROM final_entries AS found "
@@ -48,7 +48,10 @@ bool ScheduleReader::offer_entries(int64_t task, const TaskKey& key,
     std::optional<Record> record;
     for_each_readable(connection_->query(query, entry.artifact, entry.message, entry.latency_us,
                                          entry.spread, entry.error, entry.trial, task),
-                      [&](const sql::Rows& row) { record = read_record(row, key); });
+                      [&](const sql::Rows& row) {
+                        record = read_record(row, key);
+                        record->timing_version = static_cast<int>(row.integer(kFirstExtraColumn));
+                      });
     if (!record) continue;
     record->outdated = is_outdated(*record, entry.template_epoch, entry.validator_epoch);
     mark(*record);
@@ -89,7 +92,7 @@ std::vector<TaskKey> ScheduleReader::keys_to_confirm(std::string_view device) co
   for_each_readable(
       connection_->query(
           "SELECT DISTINCT name, workload, cache, 0 FROM tasks AS own "
-          "JOIN devices ON devices.id = device WHERE name = ? AND timing_version = ? "
+          "JOIN devices ON devices.id = device WHERE name = ? AND timing_version <= ? "
           "AND (imported OR EXISTS (SELECT 1 FROM pins WHERE task = own.id) "
           "  OR EXISTS (SELECT 1 FROM standings WHERE task = own.id "
           "             AND (validator_epoch < ? OR template_epoch BETWEEN 1 AND ? - 1)))",
@@ -149,6 +152,7 @@ std::vector<Record> ScheduleReader::trials(const TrialFilter& filter) const {
         row, key_is_known ? records.front().key
                           : read_task_key(catalogue_.operators, row, kFirstExtraColumn)));
     Record& record = records.back();
+    record.timing_version = static_cast<int>(row.integer(kTimingVersionColumn));
     record.outdated =
         !record.artifact_hash.empty() &&
         is_outdated(record, row.integer(kFirstEpochColumn), row.integer(kFirstEpochColumn + 1));
@@ -209,7 +213,7 @@ std::vector<TaskKey> ScheduleReader::keys(int64_t limit) const {
   for_each_readable(
       connection_->query("SELECT devices.name, workload, cache, imported FROM tasks "
                          "JOIN devices ON devices.id = tasks.device "
-                         "WHERE timing_version = ? ORDER BY tasks.id DESC LIMIT ?",
+                         "WHERE timing_version <= ? ORDER BY tasks.id DESC LIMIT ?",
                          kTimingVersion, limit),
       [&](const sql::Rows& row) { keys.push_back(read_task_key(catalogue_.operators, row, 0)); });
   return keys;
@@ -223,7 +227,7 @@ std::vector<Workload> ScheduleReader::ranged_workloads(std::string_view device,
       connection_->query(
           "SELECT DISTINCT workload FROM tasks JOIN devices ON devices.id = device "
           "WHERE name = ?1 AND workload > ?2 AND workload < ?2 || char(127) AND cache = ?3 "
-          "AND timing_version = ?4 AND EXISTS (SELECT 1 FROM finals WHERE task = tasks.id)",
+          "AND timing_version <= ?4 AND EXISTS (SELECT 1 FROM finals WHERE task = tasks.id)",
           device, kRangedKeyPrefix, to_text(cache), kTimingVersion),
       [&](const sql::Rows& row) {
         workloads.push_back(catalogue_.operators.parse_key(row.text(0)));
@@ -272,10 +276,10 @@ std::optional<int64_t> ScheduleReader::find_task(const TaskKey& key) const {
   sql::Rows row = connection_->query(
       "SELECT found.id, EXISTS (SELECT 1 FROM tasks CROSS JOIN devices "
       "  ON devices.id = +tasks.device WHERE tasks.id = +found.id "
-      "  AND (+devices.name, +tasks.workload, +tasks.cache, +tasks.timing_version, "
-      "       +tasks.imported) = (?1, ?2, ?3, ?4, ?5)) "
+      "  AND (+devices.name, +tasks.workload, +tasks.cache, +tasks.imported) "
+      "      = (?1, ?2, ?3, ?5)) "
       "FROM tasks AS found JOIN devices AS named ON named.id = found.device "
-      "WHERE name = ?1 AND workload = ?2 AND cache = ?3 AND timing_version = ?4 AND imported = ?5",
+      "WHERE name = ?1 AND workload = ?2 AND cache = ?3 AND timing_version <= ?4 AND imported = ?5",
       key.device, to_key(key.workload), to_text(key.cache), kTimingVersion, key.imported);
   if (!row.next()) return std::nullopt;
   if (row.integer(1) == 0) {

@@ -45,7 +45,8 @@ struct Record {
   int64_t workspace_bytes = 0;
   std::string arithmetic;
   int64_t created_unix_ms = 0;
-  bool stale = false;  ///< Its template has changed since.
+  int timing_version = kTimingVersion;  ///< That of its task's latest final.
+  bool stale = false;                   ///< Its template has changed since.
   /// Its last final was below its template's or the validator's epoch, so its stored kernel is
   /// never served.
   bool outdated = false;

@@ -78,7 +78,8 @@ std::string trials_query(const TrialFilter& filter) {
       "  coalesce(revoked.message, trials.message), "
       "  iif(revoked.outcome IS NULL, trials.latency_us, NULL), trials.spread, trials.error, "
       "  devices.name, tasks.workload, tasks.cache, tasks.imported, "
-      "  entry.template_epoch, (SELECT validator_epoch FROM finals WHERE id = entry.final) "
+      "  entry.template_epoch, (SELECT validator_epoch FROM finals WHERE id = entry.final), "
+      "  tasks.timing_version "
       "FROM (SELECT id, task, job FROM trials) AS found "
       "JOIN tasks AS sought ON sought.id = found.task "
       "JOIN devices AS named ON named.id = sought.device "
@@ -89,8 +90,8 @@ std::string trials_query(const TrialFilter& filter) {
       "  (SELECT rowid FROM final_entries WHERE trial = trials.id ORDER BY final DESC LIMIT 1) "
       "LEFT JOIN revocations AS revoked "
       "  ON revoked.task = trials.task AND revoked.artifact = entry.artifact "
-      "WHERE tasks.timing_version {} ?1{} ORDER BY found.id DESC LIMIT ?9",
-      kRecordColumns, filter.id ? "<=" : "=", conditions);
+      "WHERE tasks.timing_version <= ?1{} ORDER BY found.id DESC LIMIT ?9",
+      kRecordColumns, conditions);
 }
 
 }  // namespace hone

@@ -18,6 +18,7 @@ inline constexpr std::string_view kRecordColumns =
     "local_bytes";
 inline constexpr int kFirstExtraColumn = 20;
 inline constexpr int kFirstEpochColumn = kFirstExtraColumn + 4;
+inline constexpr int kTimingVersionColumn = kFirstEpochColumn + 2;
 
 inline constexpr std::array<std::string_view, 4> kRecheckNames{"none", "waiting", "passed",
                                                                "failed"};

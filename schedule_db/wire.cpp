@@ -19,6 +19,7 @@ v1::Record to_proto(const Record& record) {
   message.set_artifact_hash(record.artifact_hash);
   message.set_deterministic(record.deterministic);
   message.set_stale(record.stale);
+  message.set_timing_version(record.timing_version);
   message.set_toolchain(record.toolchain);
   message.set_created_unix_ms(record.created_unix_ms);
   message.set_job(record.job);

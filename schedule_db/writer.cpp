@@ -112,8 +112,11 @@ void ScheduleWriter::allow_kernel(int64_t trial, bool allowed) {
 }
 
 int64_t ScheduleWriter::add_final(const TaskKey& key, int64_t job, std::string_view toolchain,
-                                  std::span<const FinalEntry> entries) {
+                                  std::span<const FinalEntry> entries, int timing_version) {
   const int64_t task = put_task(key);
+  writing(key).execute(
+      "UPDATE tasks SET timing_version = ?1 WHERE id = ?2 AND timing_version <> ?1", timing_version,
+      task);
   const int64_t final_id = writing(key).execute(
       "INSERT INTO finals (task, job, toolchain, validator_epoch, created_unix_ms) "
       "VALUES (?, ?, ?, ?, ?)",

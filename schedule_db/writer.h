@@ -53,7 +53,7 @@ class ScheduleWriter : private WriterLock, public ScheduleReader {
   /// Replaces the key's standing, and returns the final's id. Throws if an entry is not an ok trial
   /// of that key with a stored artifact; roll back then.
   int64_t add_final(const TaskKey& key, int64_t job, std::string_view toolchain,
-                    std::span<const FinalEntry> entries);
+                    std::span<const FinalEntry> entries, int timing_version = kTimingVersion);
 
   /// Undoes results that cannot be trusted: earlier finals stand again, and the tasks count as
   /// unfinished. A trial that another final has timed is kept.

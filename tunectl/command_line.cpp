@@ -122,6 +122,8 @@ void add_search_flags(CLI::App& command, v1::TuningOptions& tuning) {
       ->needs(family);
   command.add_flag_callback(
       "--no-vendor", [&] { tuning.set_no_vendor(true); }, "Leave cuDNN and cuBLASLt out");
+  command.add_flag_callback(
+      "--no-fusions", [&] { tuning.set_no_fusions(true); }, "Tune single layers only");
 }
 
 void add_timing_flags(CLI::App& command, TimingOptions& timing) {

@@ -15,7 +15,8 @@ add_library(hone_runner_messages STATIC ${messages}.cc)
 target_include_directories(hone_runner_messages SYSTEM PUBLIC ${generated})
 target_link_libraries(hone_runner_messages PUBLIC hone_messages)
 target_link_libraries(hone_worker PRIVATE hone_runner_messages)
-hone_embed(hone_worker harness_source kernels/inspection.h kernels/entries.cuh)
+hone_embed(hone_worker harness_source kernels/inspection.h kernels/entries.cuh
+  kernels/other_layer.cuh)
 # The CPU's harness is too slow to test with unless it is optimised.
 set_source_files_properties(harness/cpu_rig.cpp harness/host_answers.cpp
   PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,13 +1,17 @@
 #include "worker/binary_cache.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
+#include <thread>
 #include <vector>
 
 #include "common/hash.h"
+#include "runtime/child_process.h"
 #include "runtime/scratch_folder.h"
 
 namespace hone {
@@ -30,6 +34,28 @@ std::optional<std::string> read_cached_binary(const fs::path& path) {
   return binary;
 }
 
+/// Held while one process compiles what others may want too. They wait for it, but not for long,
+/// since that process may have been stopped.
+class CompilingLock {
+ public:
+  explicit CompilingLock(fs::path binary)
+      : path_(binary.replace_extension(fmt::format("lock{}", kCachedExtension))),
+        file_(open(path_.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666)) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+    while (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+           std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+  CompilingLock(const CompilingLock&) = delete;
+  CompilingLock& operator=(const CompilingLock&) = delete;
+  ~CompilingLock() { unlink(path_.c_str()); }
+
+ private:
+  fs::path path_;
+  Descriptor file_;
+};
+
 }  // namespace
 
 std::string source_key(const Recipe& recipe) {
@@ -45,9 +71,15 @@ CachedCompilation BinaryCache::compile(const Recipe& recipe) {
   const std::string name =
       content_hash(HONE_VERSION + compiler_version(recipe.kind) + source_key(recipe));
   const fs::path path = folder_ / fmt::format("{}{}", name, kCachedExtension);
-  if (std::optional<std::string> binary = read_cached_binary(path)) {
-    return {{.ok = true, .binary = std::move(*binary)}, true};
+  std::optional<std::string> binary = read_cached_binary(path);
+  std::optional<CompilingLock> lock;
+  if (!binary) {
+    std::error_code ignored;
+    fs::create_directories(folder_, ignored);
+    lock.emplace(path);
+    binary = read_cached_binary(path);
   }
+  if (binary) return {{.ok = true, .binary = std::move(*binary)}, true};
   Compilation compilation = hone::compile(recipe);
   if (compilation.ok) store(path, compilation.binary);
   return {std::move(compilation)};
@@ -55,7 +87,6 @@ CachedCompilation BinaryCache::compile(const Recipe& recipe) {
 
 void BinaryCache::store(const fs::path& path, const std::string& binary) {
   std::error_code ignored;
-  fs::create_directories(folder_, ignored);
   const fs::path draft =
       fs::path(path).replace_extension(fmt::format("{}{}", getpid(), kCachedExtension));
   if (std::ofstream(draft, std::ios::binary) << content_hash(binary) << binary << std::flush) {

@@ -6,8 +6,9 @@
 
 namespace hone {
 
-/// Raised when a change to the harness makes old times incomparable with new ones.
-inline constexpr int kTimingVersion = 1;
+/// Raised when a change to the harness makes old times incomparable with new ones. Older records
+/// are served until their task's next final.
+inline constexpr int kTimingVersion = 2;
 /// Raised when the validator is mended, so that what it passed before is checked again.
 inline constexpr int kValidatorEpoch = 2;
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "common/parallel.h"
 #include "engine/compiler/compiler.h"
 #include "graph/import.h"
 #include "graph/sizes/buckets.h"
@@ -26,15 +27,30 @@ Plans::Plans(const std::filesystem::path& file, std::string_view source,
   } else {
     owned_.push_back(std::make_shared<Planned>(file, source, options));
   }
-  for (const std::shared_ptr<const Planned>& each : owned_) {
+  for (const std::shared_ptr<Planned>& each : owned_) {
     plans_.push_back(&each->plan);
     const bool is_ranged = each->model.sizes && !each->model.sizes->box.empty();
     for (const Workload& workload : each->plan.workloads()) workloads_.add(workload, is_ranged);
+    for (const Fusion& fusion : each->model.fused.fusions) {
+      fusion_workloads_.add(fusion.layer.workload, is_ranged);
+    }
   }
   workloads_.group();
+  fusion_workloads_.group();
   for (const std::string& notice : model().notices) {
     if (std::ranges::count(notices_, notice) == 0) notices_.push_back(notice);
   }
+}
+
+int Plans::take_fusions(const RecordTimes& records, const Device& device) {
+  std::vector<int> taken(owned_.size());
+  in_parallel(owned_.size(), [&](size_t i) {
+    Planned& each = *owned_[i];
+    taken[i] = hone::take_fusions(
+        each.model.fused, [&](const Fusion& fusion) { return saved_us(fusion, records, device); });
+    if (taken[i] > 0) each.plan = make_plan(each.model);
+  });
+  return taken.back();
 }
 
 void Plans::plan_buckets(const Model& unshaped, const ModelOptions& options, bool coarse) {

@@ -6,6 +6,7 @@
 #include "graph/fusion/draft.h"
 #include "graph/fusion/merging.h"
 #include "graph/fusion/norms/norms.h"
+#include "graph/fusion/wider/fusions.h"
 #include "graph/shapes/call.h"
 
 namespace hone {
@@ -149,6 +150,7 @@ FusedGraph fuse_layers(const ShapedGraph& shaped, const ImportOptions& options,
   add_norm_layers(context, options, fused);
   fused.conversions = find_conversions(context, fused.layers);
   sort_into_running_order(context.graph, fused.layers);
+  fused.fusions = find_fusions(context, options, fused);
   return fused;
 }
 

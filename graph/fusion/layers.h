@@ -2,6 +2,7 @@
 // nodes.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,10 +23,11 @@ struct Layer {
   /// Merged products have only `input`, and `output` if one gates the other. An attention has only
   /// `output`: see `binding`.
   TensorId input = kAbsent, weights = kAbsent, output = kAbsent, residual = kAbsent;
-  TensorId sum = kAbsent;  ///< A norm's second output.
+  TensorId sum = kAbsent;  ///< A second output: a norm's sum, or what a fusion pools.
   TaskNode binding;
   bool speed_estimate = false;
-  std::vector<Layer> parts;  ///< Of merged products, in the order of their columns.
+  std::vector<Layer> parts;   ///< Of merged products, in the order of their columns.
+  std::vector<Layer> stages;  ///< Of a fused operator: the layers whose constants it takes.
 
   /// For a convolution or a dense layer.
   const Linear& linear() const;
@@ -51,9 +53,20 @@ struct Join {
   std::vector<Part> parts;
 };
 
+/// A layer that could take the place of several launches. Times decide whether it does.
+struct Fusion {
+  Layer layer;
+  std::vector<Workload> replaced;    ///< Of the layers among those launches.
+  std::vector<int64_t> moved_bytes;  ///< By each of the others.
+  /// Unless it is absent, its output becomes a part of the join that makes this tensor.
+  TensorId joined_into = kAbsent;
+  int64_t first_channel = 0;
+};
+
 struct FusedGraph {
   std::vector<Layer> layers;  ///< In running order, each subgraph's after its parent's.
   std::vector<Join> joins;
+  std::vector<Fusion> fusions;  ///< None is among the layers, unless take_fusions has put it there.
   std::vector<SkippedNode> skipped;
   std::vector<LayoutConversion> conversions;
   std::vector<std::string> notices;
@@ -64,5 +77,9 @@ struct FusedGraph {
 /// scaled or joined, so that it can read them where they are.
 FusedGraph fuse_layers(const ShapedGraph& shaped, const ImportOptions& options,
                        bool keeps_weights = false);
+
+/// Takes those that save any time, the best first where they overlap. Gives how many it took. A
+/// layer that only fed one stays in the list, and is no longer needed.
+int take_fusions(FusedGraph& fused, const std::function<double(const Fusion&)>& saved_us);
 
 }  // namespace hone

@@ -12,7 +12,9 @@
 namespace hone {
 namespace {
 
-bool is_view(const Node& node) { return node.is({"Reshape", "Flatten", "Squeeze", "Unsqueeze"}); }
+bool only_renames(const Node& node) {
+  return node.is({"Reshape", "Flatten", "Squeeze", "Unsqueeze"});
+}
 
 /// Whether its operands line up with its result from the last axis.
 bool broadcasts(const Node& node) {
@@ -129,7 +131,7 @@ class SampleTracker {
     if (batched.empty()) return keeps_shape(output) ? SamplePlace{} : repeated(node, output);
     if (!node.captures.empty()) return {};
     if (output != node.output(0) && !node.is({"Split", "TopK", "LayerNormalization"})) return {};
-    return is_view(node) ? viewed(node.input(0), output) : carried(node, batched, output);
+    return only_renames(node) ? viewed(node.input(0), output) : carried(node, batched, output);
   }
 
   /// A copy of a shared tensor for each sample, such as a class token.

@@ -57,12 +57,14 @@ void add_new(std::vector<Item>& items, const std::vector<Item>& others, auto nam
 FusedGraph ranged_layers(const Graph& model, const ImportOptions& options) {
   Buckets buckets = buckets_for_tasks(model, options);
   FusedGraph all{.notices = buckets.notices};
-  RangeGrouper ranges;
+  RangeGrouper ranges, fusion_ranges;
   for (const std::any& result : buckets.results) {
     const auto& [fused, is_ranged] = std::any_cast<const FusedBucket&>(result);
     for (const Layer& layer : fused.layers) ranges.add(layer.workload, is_ranged);
+    for (const Fusion& each : fused.fusions) fusion_ranges.add(each.layer.workload, is_ranged);
   }
   ranges.group();
+  fusion_ranges.group();
   // From the largest bucket, whose bindings and notices then stand for the others'.
   std::unordered_map<std::string, size_t> turns;
   std::set<std::pair<std::string, std::string>> seen;
@@ -73,6 +75,12 @@ FusedGraph ranged_layers(const Graph& model, const ImportOptions& options) {
       turns.try_emplace(layer.binding.name, turns.size());
       if (!seen.emplace(layer.binding.name, to_key(layer.workload)).second) continue;
       all.layers.push_back(std::move(layer));
+    }
+    for (Fusion& fusion : fused.fusions) {
+      Layer& layer = fusion.layer;
+      layer.workload = fusion_ranges.range_of(layer.workload);
+      if (!seen.emplace(layer.binding.name, to_key(layer.workload)).second) continue;
+      all.fusions.push_back(std::move(fusion));
     }
     add_new(all.skipped, fused.skipped, &SkippedNode::node);
     add_new(all.conversions, fused.conversions, &LayoutConversion::tensor);

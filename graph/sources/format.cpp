@@ -116,6 +116,7 @@ TextFormat text_format(std::string_view text, const Operators& operators) {
         trim(start.substr(1)).find_first_of("abcdefghijklmnopqrstuvwxyz") == 0) {
       return TextFormat::kDarknet;
     }
+    if (start.starts_with(kFusionPrefix)) return TextFormat::kWorkloads;
     for (const OperatorType& type : operators.types) {
       if (start.starts_with(type.name) && start.find('=') != std::string::npos)
         return TextFormat::kWorkloads;

@@ -24,7 +24,9 @@ WorkloadList read_workload_text(std::string_view text, const Operators& operator
     for (char& letter : fields) letter = letter == ';' ? ' ' : letter;
     if (trim(fields).empty()) continue;
     try {
-      list.add(line->number, operators.parse(fields));
+      const bool is_fusion = lower_case(fields).starts_with(kFusionPrefix);
+      list.add(line->number, operators.parse(fields.substr(is_fusion ? kFusionPrefix.size() : 0)));
+      list.entries.back().is_fusion = is_fusion;
       if (rest.starts_with('@') && rest.size() > 1) {
         list.entries.back().name = short_name(trim(rest.substr(1)));
       }

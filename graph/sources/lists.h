@@ -11,9 +11,13 @@
 
 namespace hone {
 
+/// Begins a line whose workload is one of TaskList::fusions.
+inline constexpr std::string_view kFusionPrefix = "fusion:";
+
 struct ListedWorkload {
   std::string name;
   Workload workload;
+  bool is_fusion = false;
 };
 
 struct WorkloadList {

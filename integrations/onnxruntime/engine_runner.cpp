@@ -79,13 +79,12 @@ std::unique_ptr<Runner> engine_runner(onnx::ModelProto fragment, const LargeWeig
                                       const PortNames& ports, const Settings& settings,
                                       DeviceMemory& memory, const Ort::Logger& logger) {
   EngineSource source(std::move(fragment), settings);
-  const engine::Plans plans({}, strip_weights(source.model.SerializeAsString()), source.options,
-                            false);
+  engine::Plans plans({}, strip_weights(source.model.SerializeAsString()), source.options, false);
   const engine::Model& model = plans.model();
   engine::Weights values(model,
                          {.stored = stored_weights(model, std::move(source.model), weights)});
-  const engine::ServedKernels kernels(settings.records, plans.workloads(), settings.target,
-                                      settings.no_vendor);
+  const engine::ServedKernels kernels(settings.records, plans, settings.target, settings.no_vendor);
+  plans.take_fusions(kernels.times(), settings.target.device);
   const engine::Executable executable = make_executable(plans, values, kernels, settings.target);
   if (const size_t untuned = engine::nodes_on_fallback(executable.description).size()) {
     log(logger, ORT_LOGGING_LEVEL_INFO,

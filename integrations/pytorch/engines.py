@@ -71,7 +71,7 @@ def blockers_of(piece: Piece, options: Options) -> dict[Any, str]:
 
 def _tune_missing(layers: list[list[str]], device: str, options: Options) -> None:
     if (client := options.client()) is not None:
-        workloads = [workload for _, workload in layers]
+        workloads = [workload.removeprefix("fusion:") for _, workload in layers]
         answers = client.query_all(workloads, device=device, without_recipe=True)
         device = answers[0].device  # A server knows it by its name.
         layers = [layer for layer, answer in zip(layers, answers, strict=True) if not answer]

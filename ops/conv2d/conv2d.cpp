@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "common/arithmetic.h"
-#include "ops/linear/reference.h"
+#include "ops/linear/job.h"
 
 namespace hone {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/linear/reference.h"
+#include "ops/linear/job.h"
 #include "workload/fields.h"
 
 namespace hone {

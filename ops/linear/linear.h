@@ -43,6 +43,8 @@ class Linear : public Operator, public LinearFields {
   }
   TestCases test_cases() const final;
   Reference reference() const final;
+  /// What a reference is told of it.
+  portable::LinearJob job() const;
   double distance(const Operator& other) const final;
 
  protected:

@@ -11,21 +11,26 @@ static_assert(std::extent_v<decltype(portable::LinearJob::steps)> == kMaxEpilogu
 static_assert(portable::LinearJob::kQuantisation == static_cast<int>(Linear::kQuantisation));
 
 const ReferenceCode& Linear::reference_code() {
-  static const std::string source = reference_with_activations("linear/reference.h");
+  static const std::string source = reference_source("linear/reference.h");
   static const ReferenceCode code = ReferenceCode::of<portable::LinearJob>("LinearJob", source);
   return code;
 }
 
-Reference Linear::reference() const {
+portable::LinearJob Linear::job() const {
   portable::LinearJob job = geometry();
   job.input_type = static_cast<portable::Type>(input_type);
   job.weights_type = static_cast<portable::Type>(weights_type);
   job.output_type = static_cast<portable::Type>(output_type);
-  job.lanes = job.depth >= 1024 ? 32 : job.depth >= 32 ? 8 : 1;
+  job.lanes = job.depth >= 256 ? 32 : job.depth >= 32 ? 8 : 1;
   for (const EpilogueStep& step : epilogue) {
     job.steps[job.step_count++] = {static_cast<portable::Step>(step.kind), step.a, step.b};
   }
-  return {reference_code(), job, portable::output_count(job) * job.lanes};
+  return job;
+}
+
+Reference Linear::reference() const {
+  const portable::LinearJob own = job();
+  return {reference_code(), own, portable::squares::count(own) * own.lanes};
 }
 
 }  // namespace hone

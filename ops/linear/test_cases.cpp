@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "common/arithmetic.h"
-#include "ops/linear/reference.h"
+#include "ops/linear/job.h"
 #include "ops/linear/testing.h"
 
 namespace hone {

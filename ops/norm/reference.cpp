@@ -11,7 +11,7 @@ static_assert(portable::NormJob::kSoftmax == static_cast<int>(NormKind::kSoftmax
               portable::NormJob::kSum == static_cast<int>(Norm::kSum));
 
 const ReferenceCode& Norm::reference_code() {
-  static const std::string source = reference_with_activations("norm/reference.h");
+  static const std::string source = reference_source("norm/reference.h");
   static const ReferenceCode code = ReferenceCode::of<portable::NormJob>("NormJob", source);
   return code;
 }

@@ -59,8 +59,8 @@ void WorkerChecks::choose_known_good(const ScheduleReader& db, const WorkerInfo&
   for (const TaskKey& key : db.keys(kKnownGoodKeys)) {
     if (key.device != device || key.imported) continue;
     std::optional<Record> best = db.standing(key).best_generated;
-    if (!best || best->is_authored() || best->toolchain != worker.toolchain ||
-        !has_sound_artifact(db, *best))
+    if (!best || best->is_authored() || best->timing_version != kTimingVersion ||
+        best->toolchain != worker.toolchain || !has_sound_artifact(db, *best))
       continue;
     choices.push_back(std::move(*best));
     if (choices.size() == kKnownGoodChoices) break;

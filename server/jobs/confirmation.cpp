@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "schedule_db/unconfirmed.h"
+#include "server/jobs/vendor_sweeps.h"
 
 namespace hone::server {
 
@@ -30,7 +31,9 @@ std::vector<Record> carry_vendor_over(ScheduleWriter& db, const TaskKey& key, in
       leads = leads && record.pinned;
       continue;
     }
-    if (leads) db.forget_sweeps(key, record.template_name);
+    for (const std::string& sweep : {record.template_name, first_picks_of(record.template_name)}) {
+      if (leads) db.forget_sweeps(key, sweep);
+    }
     if (!toolchains.contains(record.toolchain)) continue;
     record.role = RecordRole::kBaseline;
     record.job = job;

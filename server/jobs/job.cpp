@@ -41,6 +41,10 @@ bool Job::begin(const Leases& leases) {
     message_ = waiting_message(plan_.device, context_.has_kernels());
     return false;
   }
+  // A launch costs a CPU nothing.
+  while (device->kind == DeviceKind::kCpu && !tasks_.empty() && tasks_.back().plan().is_fusion) {
+    tasks_.pop_back();
+  }
   context_.device = *device;
   device_name_ = device_name(*device);
   state_ = JobState::kRunning;
@@ -82,14 +86,15 @@ void Job::end(JobState state, const std::string& reason) {
   if (!ran_its_course) return;
   progress_ = 1;
   const auto has_failed = [](const TaskRun& task) {
-    return task.progress().state == JobState::kFailed;
+    return task.progress().state == JobState::kFailed && !task.plan().is_fusion;
   };
   const auto first = std::ranges::find_if(tasks_, has_failed);
   if (first == tasks_.end()) return;
   state_ = JobState::kFailed;
-  message_ = fmt::format("{} of {} tasks failed; the first, {}: {}",
-                         std::ranges::count_if(tasks_, has_failed), tasks_.size(),
-                         to_text(first->plan().workload), first->progress().message);
+  message_ = fmt::format(
+      "{} of {} tasks failed; the first, {}: {}", std::ranges::count_if(tasks_, has_failed),
+      std::ranges::count_if(tasks_, [](const TaskRun& task) { return !task.plan().is_fusion; }),
+      to_text(first->plan().workload), first->progress().message);
 }
 
 void Job::add_notices_for_author() {

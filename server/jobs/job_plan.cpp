@@ -68,11 +68,21 @@ void add_tasks(JobPlan& plan, const TaskList& list) {
                 clean_text(pattern, 200), did_you_mean(pattern, all_node_names(list)));
     }
   }
-  for (const Task& task : list.tasks) {
-    const auto selects = [&](const std::string& pattern) { return has_node(task, pattern); };
-    if (!only.empty() && std::ranges::none_of(only, selects)) continue;
-    plan.tasks.push_back(
-        {task.workload, node_names(task), std::max<int64_t>(std::ssize(task.nodes), 1)});
+  const auto add_selected = [&](const std::vector<Task>& tasks, bool are_fusions) {
+    for (const Task& task : tasks) {
+      const auto selects = [&](const std::string& pattern) { return has_node(task, pattern); };
+      if (!only.empty() && std::ranges::none_of(only, selects)) continue;
+      if (plan.tasks.size() == kMaxJobTasks) return;
+      plan.tasks.push_back({task.workload, node_names(task),
+                            std::max<int64_t>(std::ssize(task.nodes), 1), are_fusions});
+    }
+  };
+  add_selected(list.tasks, false);
+  // An engine asks for no record of a cold cache.
+  const TuningOptions& options = plan.options;
+  if (!options.no_fusions && options.template_name.empty() &&
+      options.timing.cache == CacheMode::kWarm) {
+    add_selected(list.fusions, true);
   }
   plan.skipped = list.skipped;
   plan.notices = list.notices;

@@ -27,6 +27,7 @@ struct TuningOptions {
   std::string template_name;
   std::optional<Config> config;
   bool no_vendor = false;
+  bool no_fusions = false;
   bool confirms_only = false;  ///< Not in job.proto: only the server's own jobs have it.
   TimingOptions timing;
 };
@@ -35,6 +36,7 @@ struct PlannedTask {
   Workload workload;
   std::vector<std::string> nodes;
   int64_t calls = 1;
+  bool is_fusion = false;  ///< These come last.
 };
 
 struct JobPlan {

@@ -41,6 +41,7 @@ TuningOptions read_tuning_options(const v1::TuningOptions& message) {
                         .only = {message.only().begin(), message.only().end()},
                         .template_name = message.template_name(),
                         .no_vendor = message.no_vendor(),
+                        .no_fusions = message.no_fusions(),
                         .timing = from_proto(message.timing())};
   if (!message.tuner().empty()) options.strategy = tuner::parse_strategy(message.tuner());
   if (!message.config().empty()) options.config = parse_config(message.config());
@@ -105,10 +106,13 @@ JobPlan restore_plan(const StoredJob& job, const Catalogue& catalogue) {
   if (!status.device().empty()) plan.device = status.device();
   plan.created_unix_ms = status.created_unix_ms();
   plan.spent_s = status.elapsed_s();
-  for (const v1::TaskStatus& task : status.tasks()) {
-    plan.tasks.push_back({catalogue.operators.parse(task.workload()),
-                          {task.nodes().begin(), task.nodes().end()},
-                          task.calls()});
+  for (const auto* tasks : {&status.tasks(), &status.fusions()}) {
+    for (const v1::TaskStatus& task : *tasks) {
+      plan.tasks.push_back({catalogue.operators.parse(task.workload()),
+                            {task.nodes().begin(), task.nodes().end()},
+                            task.calls(),
+                            tasks == &status.fusions()});
+    }
   }
   for (const auto& node : status.skipped()) plan.skipped.push_back({node.node(), node.reason()});
   plan.notices.assign(status.notices().begin(), status.notices().end());
@@ -127,11 +131,13 @@ v1::JobStatus status_of(const Job& job) {
   message.set_created_unix_ms(plan.created_unix_ms);
   message.set_elapsed_s(job.elapsed_s());
   message.set_progress(job.progress());
-  int converged = 0;
+  int converged = 0, with_first_picks = 0;
   for (const TaskRun& task : job.tasks()) {
-    write_task(task, job.has_lost_results() ? Standing{} : task.standing(), *message.add_tasks());
+    write_task(task, job.has_lost_results() ? Standing{} : task.standing(),
+               task.plan().is_fusion ? *message.add_fusions() : *message.add_tasks());
     message.set_new_trials(message.new_trials() + task.progress().new_trials);
-    converged += task.was_converged() ? 1 : 0;
+    converged += task.was_converged() && !task.plan().is_fusion ? 1 : 0;
+    with_first_picks += task.has_only_first_picks() ? 1 : 0;
   }
   for (const SkippedNode& node : plan.skipped) {
     v1::JobStatus::Skipped& skipped = *message.add_skipped();
@@ -141,7 +147,13 @@ v1::JobStatus status_of(const Job& job) {
   for (const std::string& notice : plan.notices) message.add_notices(notice);
   if (converged > 0 && has_ended(job.state())) {
     message.add_notices(fmt::format("{} of {} searches had converged before; --retune searches on",
-                                    converged, job.tasks().size()));
+                                    converged, message.tasks_size()));
+  }
+  if (with_first_picks > 0 && has_ended(job.state())) {
+    message.add_notices(
+        fmt::format("the vendor's time is of its first picks in {} of {} tasks, where it could not "
+                    "be served or was far behind; --trials or --time tries all its engines",
+                    with_first_picks, message.tasks_size()));
   }
   for (const std::string& conversion : plan.conversions) message.add_conversions(conversion);
   return message;

@@ -38,7 +38,7 @@ const Template* find_among(std::span<const Template* const> templates, std::stri
 
 std::string applicable_templates_hash(std::span<const Template* const> templates,
                                       const Workload& workload, const Device& device) {
-  std::string text, authored;
+  std::string text = fmt::format("timing {}\n", kTimingVersion), authored;
   for (const Template* family : templates) {
     if (family->why_not_for(workload, device)) continue;
     if (family->hash().starts_with(kAuthoredHashPrefix)) {

@@ -30,7 +30,7 @@ std::vector<TaskRun*> TaskGroup::advance() {
     }
     if (task->asks_to_be_prepared()) {
       ++counts_.searches;
-      if (is_further_range(*task)) ++counts_.further_ranges;
+      if (task->plan().is_fusion || is_further_range(*task)) ++counts_.variants;
       to_prepare.push_back(task);
     }
     if (is_budget_spent()) task->search().note_budget_spent();
@@ -89,7 +89,7 @@ bool TaskGroup::is_further_range(const TaskRun& task) const {
 
 int64_t TaskGroup::budget() const {
   return job_.effort() * tuner::default_budget(job_.device, counts_.searches, counts_.warm_started,
-                                               counts_.further_ranges)
+                                               counts_.variants)
                              .trials;
 }
 

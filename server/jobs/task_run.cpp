@@ -91,17 +91,15 @@ void TaskRun::count(const Record& trial) {
   progress_.count(trial, trial.job == job_.id && (search_.is_wanted() || !confirmation_));
 }
 
-/// Under a time limit a whole sweep may never have its turn, so it follows the first picks.
+/// No library knows an authored kernel, and a fusion's peer is the layers that it stands for.
+bool TaskRun::wants_vendor() const {
+  return !job_.options.no_vendor && !plan_.is_fusion && !authored::is_authored(plan_.workload);
+}
+
 void TaskRun::queue_sweeps() {
   const bool renews_own = confirmation_ && confirmation_->has_outdated();
-  if (job_.options.no_vendor || (job_.options.confirms_only && !renews_own)) return;
-  if (authored::is_authored(plan_.workload)) return;  // No library knows it.
-  for (const std::string& library : job_.fleet.libraries) {
-    const bool swept = std::ranges::any_of(job_.fleet.toolchains, [&](const std::string& tools) {
-      return environment_.db.has_sweep(key_, library, tools);
-    });
-    if (!swept) queue_.add({SweepWork{library, job_.options.time_s > 0}});
-  }
+  if (!wants_vendor() || (job_.options.confirms_only && !renews_own)) return;
+  sweeps_.begin(environment_.db, key_, renews_own);
 }
 
 /// A leader that is being built again counts as a sweep does.
@@ -137,6 +135,7 @@ void TaskRun::record_trial(const Work& work, TrialReport report, Worker& worker)
   worker.checks.note_trial(record.id,
                            record.result.outcome == Outcome::kOk || record.is_authored());
   count(record);
+  sweeps_.note_trial(record);
   hit_timeout_ |= record.result.outcome == Outcome::kTimeout && job_.options.timing.timeout_s > 0;
   const bool confirms = confirmation_ && !is_vendor_library(record.template_name);
   if (confirms) search_.remember(record);
@@ -147,15 +146,6 @@ void TaskRun::record_trial(const Work& work, TrialReport report, Worker& worker)
   finalists_->offer(std::move(record), std::move(report.artifact.bytes));
   count_closing_entries();
   pacer_.note_valid_trial();
-}
-
-void TaskRun::finish_sweep(const SweepWork& work, const Worker& worker) {
-  if (work.first_picks_only) {
-    queue_.add({SweepWork{work.library}});
-  } else {
-    finished_sweeps_.emplace_back(work.library, worker.info.toolchain);
-  }
-  queue_.finish(WorkKind::kSweep);
 }
 
 void TaskRun::record_final(const FinalWork& work, const Lease& lease, Worker& worker) {
@@ -199,6 +189,7 @@ void TaskRun::hand_back(Work work, const Worker& worker, const Fault& fault) {
 void TaskRun::advance() {
   if (!is_running()) return;
   search_.end_if_over();
+  sweeps_.follow_up(progress_, search_.is_wanted());
   if (out_of_time_ && queue_.wants(WorkKind::kSearch) && has_candidate()) keep_only_finals();
   queue_.drop_impossible_sweeps(job_.fleet);
   if (queue_.unfinished(WorkKind::kFinal) > 0) return;
@@ -231,15 +222,15 @@ void TaskRun::end_confirmation() {
 void TaskRun::keep_only_finals() {
   queue_.keep_only_finals();
   search_.end("the time limit was reached");
-  if (progress_.vendor_trials == 0 && !job_.fleet.libraries.empty() && !job_.options.no_vendor &&
-      !authored::is_authored(plan_.workload)) {
+  if (progress_.vendor_trials == 0 && !job_.fleet.libraries.empty() && wants_vendor()) {
     progress_.vendor_message = "the time limit came first";
   }
 }
 
 FinalSize TaskRun::closing_size() const {
   if (job_.device.kind == DeviceKind::kCpu) return {.generated = 2};
-  return {.generated = 5, .vendor = 2};
+  if (!job_.has_default_budget() || job_.has_kernels()) return {.generated = 5, .vendor = 2};
+  return {.generated = 3, .vendor = 1};
 }
 
 void TaskRun::count_closing_entries() {
@@ -270,8 +261,7 @@ bool TaskRun::queue_lost_leader() {
 void TaskRun::conclude() {
   // Both are stored only now that their leaders have been through a final, and so are kept.
   ScheduleWriter& db = environment_.db;
-  if (hit_timeout_) finished_sweeps_.clear();
-  for (const auto& [library, toolchain] : finished_sweeps_) db.add_sweep(key_, library, toolchain);
+  if (!hit_timeout_) sweeps_.store(db, key_);
   if (search_.has_converged() && !hit_timeout_ && standing().best_generated) {
     db.set_convergence(key_, {templates_hash(), progress_.message});
   }

@@ -7,6 +7,7 @@
 #include "server/jobs/finalists.h"
 #include "server/jobs/interim_pacer.h"
 #include "server/jobs/search_phase.h"
+#include "server/jobs/vendor_sweeps.h"
 
 namespace hone::server {
 
@@ -39,7 +40,9 @@ class TaskRun {
   bool wants(const Work& work) const { return is_running() && queue_.wants(work.kind()); }
   /// Takes a search trial, or one of a sweep's.
   void record_trial(const Work& work, TrialReport report, Worker& worker);
-  void finish_sweep(const SweepWork& work, const Worker& worker);
+  void finish_sweep(const SweepWork& work, const Worker& worker) {
+    sweeps_.finish(work, worker.info.toolchain);
+  }
   void record_final(const FinalWork& work, const Lease& lease, Worker& worker);
   /// Work that was not done. With a fault, it is set aside after a few attempts.
   void hand_back(Work work, const Worker& worker, const Fault& fault);
@@ -55,6 +58,7 @@ class TaskRun {
   const PlannedTask& plan() const { return plan_; }
   const TaskProgress& progress() const { return progress_; }
   const Standing& standing() const { return finalists_ ? finalists_->standing() : standing_; }
+  bool has_only_first_picks() const { return sweeps_.stopped_at_first_picks(); }
   bool was_converged() const { return was_converged_; }
   /// How many the closing final would take now; 0 if none is due, or the job has no time limit.
   size_t closing_entries() const { return closing_entries_; }
@@ -68,6 +72,7 @@ class TaskRun {
   /// False for an authored kernel that did not come with this job.
   bool can_build(const Record& record) const;
   void count(const Record& trial);
+  bool wants_vendor() const;
   void queue_sweeps();
   void end_confirmation();
   void keep_only_finals();
@@ -87,12 +92,12 @@ class TaskRun {
   TaskProgress progress_;
   WorkQueue queue_;
   SearchPhase search_{job_, progress_, queue_};
+  VendorSweeps sweeps_{job_, queue_};
   InterimPacer pacer_;
   std::optional<Confirmation> confirmation_;  ///< While it lasts, any search waits.
   std::optional<Finalists> finalists_;
   Standing standing_;  ///< While there are no finalists.
 
-  std::vector<std::pair<std::string, std::string>> finished_sweeps_;  ///< Library and toolchain.
   size_t closing_entries_ = 0;
   int leaders_rebuilt_ = 0;
   bool has_asked_ = false;

@@ -38,7 +38,7 @@ struct Quantisation {
 #define HONE_PARAMETERS                                                                        \
   const char *input, const char *weights, char *output, const float *bias, const float *scale, \
       const char *residual, const float *sum_scale, const int *weights_zero,                   \
-      const Quantisation *quantisation, char *packed, char *workspace HONE_SIZES
+      const Quantisation *quantisation, char *packed, char *workspace HONE_MORE_BUFFERS HONE_SIZES
 #define HONE_ARGUMENTS \
   input, weights, output, bias, scale, residual, sum_scale, weights_zero, quantisation
 

@@ -119,6 +119,10 @@ template <int COUNT>
 HONE_INLINE void store_outputs(const Operands& operands, Index group, const Position& at,
                                Index channel, const Pack<Output, COUNT>& outputs) {
   if (at.valid && channel < K) {
-    outputs.store(operands.output + at.output_offset(group, output_channel(channel)));
+    Output* const first = operands.output + at.output_offset(group, output_channel(channel));
+#pragma unroll
+    for (int copy = 0; copy < UPSAMPLE_Y * UPSAMPLE_X; ++copy) {
+      outputs.store(first + (copy / UPSAMPLE_X * Q * UPSAMPLE_X + copy % UPSAMPLE_X) * Y_PIXEL);
+    }
   }
 }

@@ -86,8 +86,10 @@ struct Position {
                     slice.phase_y;
     return {MOST_N == 1 ? 0 : row, y, x, in_range && (!TRANSPOSED || (y < P && x < Q))};
   }
+  /// With upsampling, of its first copy.
   HONE_INLINE Index output_offset(Index group, Index channel) const {
-    return group * Y_GROUP + image * Y_IMAGE + (y * Q + x) * Y_PIXEL + channel * Y_CHANNEL;
+    return group * Y_GROUP + image * Y_IMAGE + (y * UPSAMPLE_Y * Q + x) * UPSAMPLE_X * Y_PIXEL +
+           channel * Y_CHANNEL;
   }
   HONE_INLINE Index residual_offset(Index group, Index channel) const {
     return group * Z_GROUP + image * Z_IMAGE + (y * Q + x) * Z_PIXEL + channel * Z_CHANNEL;

@@ -6,6 +6,7 @@ struct TileOutput {
   const Tile& tile;
   const ChannelTable<TILE_N>& table;
   const char* packed;
+  char* staged;  ///< For pooling.
 
   /// COUNT outputs from the tile's `column` on.
   template <int COUNT>
@@ -75,6 +76,7 @@ class Quad {
       columns_[i] = SWAP ? m : n;
       positions_[i] = output_position(out.tile.first_row + (SWAP ? n : m));
       positions_[i].valid &= wanted;
+      rows_[i] = wanted ? m : -1;
       values_[i] = load_residual<PAIR>(out.operands, out.tile.group, positions_[i],
                                        out.tile.first_channel + columns_[i]);
     }
@@ -92,6 +94,12 @@ class Quad {
   HONE_INLINE void store(const TileOutput& out) const {
 #pragma unroll
     for (int i = 0; i < COUNT; ++i) {
+#if POOLS
+      const u32 column = u32(columns_[i]) % STAGED_CHANNELS;
+      if (rows_[i] >= 0)
+        values_[i].store(out.staged + rows_[i] * STAGED_PITCH + column * sizeof(Output));
+      if constexpr (!KEEPS_UNPOOLED) continue;
+#endif
       store_outputs(out.operands, out.tile.group, positions_[i],
                     out.tile.first_channel + columns_[i], values_[i]);
     }
@@ -99,7 +107,7 @@ class Quad {
 
  private:
   Position positions_[COUNT];
-  int columns_[COUNT];
+  int rows_[COUNT], columns_[COUNT];
   Pack<Output, PAIR> values_[COUNT];  // Residuals, then outputs.
 };
 
@@ -125,6 +133,22 @@ HONE_INLINE void write_directly(const TileOutput& out, int warp, const Sums& sum
 // to the owner's inbox, which takes the place of its rings; the owner adds them in rank order.
 constexpr int TILE_BLOCKS = TEAM_WARPS * WARP_BLOCKS, INBOX_BLOCKS = ceil_div(TILE_BLOCKS, SPLIT);
 
+/// A warp's block, and its place in the order that they are shared out in. For pooling, an owner
+/// needs all the rows of its columns.
+struct WarpBlock {
+  u32 warp, block;
+
+  static constexpr u32 COLUMN_BLOCKS = TEAM_WARPS * REPEATS;
+  static HONE_INLINE WarpBlock at(u32 index) {
+    if constexpr (!POOLS) return {index / WARP_BLOCKS, index % WARP_BLOCKS};
+    return {index % COLUMN_BLOCKS / REPEATS, index % REPEATS * LINE_BLOCKS + index / COLUMN_BLOCKS};
+  }
+  HONE_INLINE u32 index() const {
+    if constexpr (!POOLS) return warp * WARP_BLOCKS + block;
+    return block % LINE_BLOCKS * COLUMN_BLOCKS + warp * REPEATS + block / LINE_BLOCKS;
+  }
+};
+
 HONE_INLINE int owned_blocks() {
   return least(INBOX_BLOCKS, TILE_BLOCKS - int(cluster_rank()) * INBOX_BLOCKS);
 }
@@ -136,7 +160,8 @@ HONE_INLINE void send_sums(u32 base, int warp, const Sums& sums) {
   sync_cluster();  // Every block is done with its rings, and has set up its barriers.
 #pragma unroll
   for (int block = 0; block < WARP_BLOCKS; ++block) {
-    const u32 index = warp * WARP_BLOCKS + block, owner = in_block(base, index / INBOX_BLOCKS);
+    const u32 index = WarpBlock{u32(warp), u32(block)}.index();
+    const u32 owner = in_block(base, index / INBOX_BLOCKS);
     const Sum* four = sums[block / LINE_BLOCKS] + block % LINE_BLOCKS * 4;
     const Sum values[4] = {four[0], four[1], four[2], four[3]};
     send(owner + inbox_offset(cluster_rank(), index % INBOX_BLOCKS), owner + INBOX_BARRIER_OFFSET,
@@ -154,8 +179,8 @@ HONE_INLINE void write_owned_sums(const TileOutput& out, int warp, const char* s
     for (int i = 0; i < BATCH; ++i) {
       const int wanted = (first + i) * TEAM_WARPS + warp;
       slots[i] = least(wanted, owned_blocks() - 1);
-      const u32 index = cluster_rank() * INBOX_BLOCKS + slots[i];
-      quads[i].open(out, index / WARP_BLOCKS, index % WARP_BLOCKS, wanted == slots[i]);
+      const WarpBlock own = WarpBlock::at(cluster_rank() * INBOX_BLOCKS + slots[i]);
+      quads[i].open(out, own.warp, own.block, wanted == slots[i]);
     }
     wait_for_phase(shared_address(shared) + INBOX_BARRIER_OFFSET, 0);
 #pragma unroll

@@ -37,8 +37,13 @@ SizeFormula HopperPlan::sized_grid_rows() const {
   return problem_.extents().n * (grid_y_ * grid_x_) + (grid_rows_ - problem_.n * grid_y_ * grid_x_);
 }
 
+SizeFormula HopperPlan::sized_tiles_down() const {
+  if (problem_.edges.pooling) return problem_.extents().n * image_tiles();
+  return ceil_div(sized_grid_rows(), tile_m_ * multicast_);
+}
+
 SizeFormula HopperPlan::sized_tiles() const {
-  return problem_.extents().groups * ceil_div(sized_grid_rows(), tile_m_ * multicast_) * tiles_n_;
+  return problem_.extents().groups * sized_tiles_down() * tiles_n_;
 }
 
 std::vector<SizedMap> HopperPlan::tensor_maps(const Problem& problem, int64_t part_bytes) const {
@@ -128,9 +133,10 @@ Parameters HopperPlan::parameters(const Problem& problem) const {
           {"GRID_X", halo_ ? grid_x_ : at.q},
           {"GRID_ROWS", sized_grid_rows()},
           {"ONE_LINE", problem.n * grid_y_ == 1},
-          {"TILES_M", ceil_div(sized_grid_rows(), tile_m_ * multicast_)},
+          {"TILES_M", sized_tiles_down()},
           {"TILES", sized_tiles()},
           {"PERSISTENT", tiles_ > clusters_},
+          {"BACKWARDS", walks_backwards()},
           {"CLUSTERS", clusters_},
           {"BAND", band_},
           {"SAME_CHANNELS", same_channels_},
@@ -176,6 +182,12 @@ void HopperPlan::build(Program& program) const {
                   .takes_prefetch_hint = true};
   spec.parameters.emplace_back("ZERO_TABLE_OFFSET",
                                problem.zero_points.input ? add_zero_table(program, problem_) : 0);
+  const bool pools = problem.edges.pooling.has_value();
+  add_pooling(problem,
+              pools
+                  ? StagedTile{pooled_lines(), pooled_extent(problem, 1), grid_x_, tile_n_ / split_}
+                  : StagedTile{},
+              spec);
   program.launch(problem, spec);
 }
 

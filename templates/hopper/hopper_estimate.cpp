@@ -54,7 +54,11 @@ Estimate HopperPlan::estimate() const {
       (multicast_ > 1 ? 15.0 : 0) + (warpgroups_ == 1 ? 1.0 * real(step_products()) : 0);
 
   // Stores.
-  const double moving = store_ == kDirect ? (swap_ ? 5.2 : 17.0) : store_ == kStagedTma ? 0.8 : 1.1;
+  const double moving = store_ == kDirect      ? (problem_.edges.pooling ? 4.0
+                                                  : swap_                ? 5.2
+                                                                         : 17.0)
+                        : store_ == kStagedTma ? 0.8
+                                               : 1.1;
   const double per_output = epilogue_instructions(problem_) + moving;
   const double pieces =
       store_ == kDirect ? 0 : real(2 * sums() * problem_.output.bytes() / slot_row_bytes());
@@ -62,8 +66,8 @@ Estimate HopperPlan::estimate() const {
       250.0 + pieces * (store_ == kStagedTma ? 95.0 : 32.0) +
       real(sums()) * per_output * (0.37 + 0.48 * real(warpgroups_)) / real(split_);
   const double reducing_cycles = split_ > 1 ? 450.0 + 54.0 * real(split_) + area * 0.22 : 0;
-  const double stored_share =
-      (store_ == kDirect ? 2.4 : 1) + (problem_.has_step(StepKind::kResidual) ? 0.59 : 0);
+  const double stored_share = (store_ == kDirect && !problem_.edges.pooling ? 2.4 : 1) +
+                              (problem_.has_step(StepKind::kResidual) ? 0.59 : 0);
 
   TileCost cost{.tiles = tiles,
                 .arithmetic_cycles = steps * step_cycles,

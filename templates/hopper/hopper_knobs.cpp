@@ -62,7 +62,8 @@ std::vector<Knob> HopperPlan::knobs(const Problem& problem, const Device& device
   const int64_t steps = problem.r * problem.s * chunks;
   const int64_t rows = std::max<int64_t>(64, problem.rows() * (can_halo ? 3 : 2) / 2);
 
-  const bool swappable = !problem.strict() && !transposes_weights(problem);
+  const bool swappable =
+      !problem.strict() && !transposes_weights(problem) && !problem.edges.pooling;
   bool can_swap = swappable && has_few_rows(problem);
   std::vector<int64_t> heights =
       can_swap ? sizes_up_to({8, 16, 32, 56, 64, 96, 128, 176, 192, 256}, rows)

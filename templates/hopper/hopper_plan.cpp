@@ -71,6 +71,7 @@ bool HopperPlan::transposes_weights(const Problem& problem) {
 
 Objection HopperPlan::why_not_applicable(const Problem& problem, const Device& device) {
   if (device.compute_capability != 90) return "it needs sm_90";
+  if (problem.edges.narrows_input) return "TMA cannot narrow its input";
   if (problem.transposed) return "TMA cannot gather for a transposed convolution";
   if (problem.c * problem.input.bytes() < 16) return "TMA needs 16 bytes of channels in a group";
   if (problem.zero_points.weights || (problem.zero_points.input && !problem.constant_weights)) {
@@ -101,6 +102,9 @@ HopperPlan::HopperPlan(const Problem& problem, const Device& device, const Confi
       swap_(knob(config, "swap") != 0),
       halo_(knob(config, "halo") != 0),
       row_bytes_(row_bytes_for(problem)) {
+  // In a halo, the padding after one line is the padding before the next.
+  grid_y_ = std::max(problem.p, halo_ ? problem.h + std::max(problem.pad[0], problem.pad[2]) : 0);
+  grid_x_ = std::max(problem.q, halo_ ? problem.w + std::max(problem.pad[1], problem.pad[3]) : 0);
   if (shape_objection()) return;
   plan_rows();
   plan_shared_memory();
@@ -110,13 +114,8 @@ void HopperPlan::plan_rows() {
   const Problem& problem = problem_;
   chunks_ = ceil_div(problem.c * problem.input.bytes(), row_bytes_);
   steps_ = chunks_ * problem.r * problem.s / bundle_;
-  grid_y_ = problem.p;
-  grid_x_ = problem.q;
   x_rows_ = tile_m_;
   if (halo_) {
-    // The padding after one line is the padding before the next.
-    grid_y_ = std::max(problem.p, problem.h + std::max(problem.pad[0], problem.pad[2]));
-    grid_x_ = std::max(problem.q, problem.w + std::max(problem.pad[1], problem.pad[3]));
     x_rows_ +=
         (problem.r - 1) * problem.dilation[0] * grid_x_ + (problem.s - 1) * problem.dilation[1];
   }
@@ -124,7 +123,9 @@ void HopperPlan::plan_rows() {
   x_slab_bytes_ = round_up(x_rows_, 8) * row_bytes_;
 
   tiles_n_ = ceil_div(problem.k, tile_n_);
-  tiles_ = problem.groups * ceil_div(grid_rows_, tile_m_ * multicast_) * tiles_n_;
+  const int64_t tiles_down = problem.edges.pooling ? problem.n * image_tiles()
+                                                   : ceil_div(grid_rows_, tile_m_ * multicast_);
+  tiles_ = problem.groups * tiles_down * tiles_n_;
   band_ = std::min(tiles_n_, 2048 / tile_n_);
   const int64_t room = std::max<int64_t>(1, device_.multiprocessors * occupancy_ / multicast_);
   clusters_ = split_ > 1 ? tiles_ : std::min(tiles_, room);
@@ -177,7 +178,25 @@ bool HopperPlan::streams_residual() const {
          3 * (input_bytes + 2 * problem.outputs() * problem.output.bytes()) > 2 * device_.l2_bytes;
 }
 
+bool HopperPlan::walks_backwards() const {
+  const Problem& problem = problem_;
+  const int64_t input_bytes =
+      problem.groups * problem.n * problem.h * problem.w * problem.c * problem.input.bytes();
+  return tiles_ > clusters_ && 3 * input_bytes > device_.l2_bytes &&
+         input_bytes > problem.outputs() * problem.output.bytes();
+}
+
+int64_t HopperPlan::pooled_lines() const {
+  const Pooling& pooling = problem_.edges.pooling.value();
+  if (tile_m_ < problem_.q) return 0;
+  const int64_t lines = (tile_m_ - problem_.q) / grid_x_ + 1, all = pooled_extent(problem_, 0);
+  if (lines >= problem_.p) return all;
+  if (lines < pooling.window[0]) return 0;
+  return std::min((lines - pooling.window[0]) / pooling.stride[0] + 1, all);
+}
+
 int64_t HopperPlan::slots_bytes() const {
+  if (problem_.edges.pooling) return tile_m_ * staged_pitch_bytes(problem_, tile_n_ / split_);
   if (turns_outputs()) return teams_ * tile_m_ * tile_n_ * problem_.output.bytes();
   return 4 * consumers() * slots_ * 16 * slot_row_bytes();
 }
@@ -247,7 +266,17 @@ Objection HopperPlan::shape_objection() const {
   if (swap_ && !has_few_rows(problem_) && (tile_m_ % 64 == 0 || split_ > 1 || halo_)) {
     return "so many rows are swapped only to fill the device";
   }
+  if (problem_.edges.pooling) return pooling_objection();
   return problem_.gated() ? gate_objection() : store_objection();
+}
+
+Objection HopperPlan::pooling_objection() const {
+  if (swap_ || teams_ > 1 || multicast_ > 1 || store_ != kDirect) {
+    return "pooling takes no swap, second team, multicast or staged store";
+  }
+  if (tile_n_ % (8 * split_) != 0) return "each block of a split pools whole blocks of channels";
+  if (pooled_lines() == 0) return "a tile must hold the lines under a window";
+  return std::nullopt;
 }
 
 Objection HopperPlan::gate_objection() const {
@@ -264,6 +293,7 @@ Objection HopperPlan::store_objection() const {
   const bool can_stage = (!swap_ || can_turn) && split_ == 1 &&
                          tile_n_ * problem_.output.bytes() % 32 == 0 &&
                          vector_bytes() >= (swap_ || store_ == kStagedTma ? 16 : 8);
+  if (problem_.edges.upsamples() && store_ == kStagedTma) return "TMA cannot store each row twice";
   if (store_ == kDirect) {
     const bool better_staged = can_stage && vector_bytes() == 16 && sums() > 32;
     return better_staged ? Objection("over 32 sums a thread are better staged") : std::nullopt;

@@ -3,19 +3,22 @@
 
 #include "common/arithmetic.h"
 #include "templates/support/family.h"
+#include "templates/support/pooling.h"
 
 namespace hone {
 
 class HopperPlan {
  public:
   static constexpr std::string_view kName = "hopper";
-  static constexpr auto kFiles = std::to_array<std::string_view>(
-      {"hopper/ptx.cuh", "hopper/wgmma.cuh", "hopper/layout.cuh", "hopper/producers.cuh",
-       "hopper/multiplier.cuh", "hopper/zero_table.cuh", "hopper/direct_writer.cuh",
-       "hopper/staged_writer.cuh", "hopper/turning_writer.cuh", "hopper/kernel.cuh",
-       "hopper/zero_table_pack.cuh", "hopper/hopper_plan.cpp", "hopper/hopper_knobs.cpp",
-       "hopper/hopper_build.cpp", "hopper/operands.cpp", "passes/relayout.cuh",
-       "passes/relayout.cpp"});
+  static constexpr auto kFiles =
+      joined(std::to_array<std::string_view>(
+                 {"hopper/ptx.cuh", "hopper/wgmma.cuh", "hopper/layout.cuh", "hopper/producers.cuh",
+                  "hopper/multiplier.cuh", "hopper/zero_table.cuh", "hopper/direct_writer.cuh",
+                  "hopper/staged_writer.cuh", "hopper/turning_writer.cuh", "hopper/kernel.cuh",
+                  "hopper/zero_table_pack.cuh", "hopper/hopper_plan.cpp", "hopper/hopper_knobs.cpp",
+                  "hopper/hopper_build.cpp", "hopper/operands.cpp", "passes/relayout.cuh",
+                  "passes/relayout.cpp"}),
+             kPoolingFiles);
   static constexpr int kMends = 0;
 
   static Objection why_not_applicable(const Problem& problem, const Device& device);
@@ -52,6 +55,7 @@ class HopperPlan {
   Objection schedule_objection() const;
   Objection store_objection() const;
   Objection gate_objection() const;
+  Objection pooling_objection() const;
 
   int64_t parts() const { return problem_.strict() ? 2 : 1; }
   int64_t mma_m() const { return swap_ ? tile_n_ : tile_m_; }
@@ -82,6 +86,13 @@ class HopperPlan {
   bool turns_outputs() const { return swap_ && store_ != kDirect; }
   /// Whether the operands overfill the L2 cache, so that the residual had better not stay there.
   bool streams_residual() const;
+  /// Whether the last tiles come first. The end of a large input, which the layer before wrote
+  /// last, is then still in the L2 cache, and so is the start of a small output for the layer
+  /// after.
+  bool walks_backwards() const;
+  /// The lines of windows that fit a tile; 0 if none does.
+  int64_t pooled_lines() const;
+  int64_t image_tiles() const { return ceil_div(pooled_extent(problem_, 0), pooled_lines()); }
   int64_t inbox_blocks() const;
   int64_t w_ring_offset(int64_t x_stages) const;
   int64_t rings_bytes(int64_t x_stages, int64_t w_stages) const;
@@ -89,8 +100,9 @@ class HopperPlan {
 
   std::vector<SizedMap> tensor_maps(const Problem& problem, int64_t part_bytes) const;
   std::vector<std::pair<std::string, std::string>> wgmma_macros() const;
-  /// As `grid_rows_` and `tiles_`, at any size.
+  /// As `grid_rows_`, a column's tiles and `tiles_`, at any size.
   SizeFormula sized_grid_rows() const;
+  SizeFormula sized_tiles_down() const;
   SizeFormula sized_tiles() const;
   Parameters parameters(const Problem& problem) const;
 

@@ -1,7 +1,7 @@
 // A persistent, warp-specialised implicit GEMM for sm_90a: TMA loads, wgmma multiplies. With two
 // TEAMS of consumers, one stores its tile while the other multiplies the next.
 HONE_INLINE void consume(const Operands& operands, const char* packed, char* shared, int warp,
-                         const TensorMap& output_map) {
+                         const TensorMap& output_map HONE_MORE_BUFFERS) {
   const int team = TEAMS == 1 ? 0 : warp / TEAM_WARPS, warpgroup = warp / 4;
   const ChannelTable<TILE_N> table{
       reinterpret_cast<float*>(shared + TABLES_OFFSET + warpgroup * ChannelTable<TILE_N>::BYTES)};
@@ -12,7 +12,7 @@ HONE_INLINE void consume(const Operands& operands, const char* packed, char* sha
 
   for (int turn = team; Tile::exists(turn); turn += TEAMS) {
     const Tile tile(turn);
-    const TileOutput out{operands, tile, table, packed};
+    const TileOutput out{operands, tile, table, packed, shared + SLOTS_OFFSET};
     const bool first = turn < TEAMS;
     const bool new_channels = table.COLUMNS > 0 && (first || !SAME_CHANNELS);
 
@@ -44,6 +44,13 @@ HONE_INLINE void consume(const Operands& operands, const char* packed, char* sha
     } else {
       write_directly(out, warp % TEAM_WARPS, sums);
     }
+#if POOLS
+    sync_named(TURN_BARRIER, 32 * TEAM_WARPS);
+    PooledTile{tile.group, tile.image(), tile.first_pooled_line(), 0,
+               tile.first_channel + int(SPLIT > 1 ? cluster_rank() : 0) * STAGED_CHANNELS}
+        .store<32 * TEAM_WARPS>(pooled, out.staged, threadIdx.x);
+    if (Tile::exists(turn + 1)) sync_named(TURN_BARRIER, 32 * TEAM_WARPS);
+#endif
   }
   staged.wait_for_slots<0>();  // Shared memory must outlive TMA's reads of it.
 }
@@ -81,6 +88,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, OCCUPANCY)
     if (warp == CONSUMER_WARPS + 1 && elected()) produce_weights({base}, weights_map);
   } else {
     if constexpr (CONSUMER_REGISTERS > 0) claim_registers<CONSUMER_REGISTERS>();
+#if POOLS
+    consume(Operands(HONE_ARGUMENTS), packed, shared, warp, output_map, pooled);
+#else
     consume(Operands(HONE_ARGUMENTS), packed, shared, warp, output_map);
+#endif
   }
 }

@@ -27,7 +27,7 @@ constexpr int REPEATS = MMA_M / 64 / WARPGROUPS;
 using Sums = Sum[REPEATS][MMA_N / 2];
 
 // A group has TILES_M x TILES_N of all the TILES, and each is the work of one cluster. With
-// PERSISTENT, there may be more of them than CLUSTERS.
+// PERSISTENT, there may be more of them than CLUSTERS. BACKWARDS takes the last first.
 constexpr int TILES_N = ceil_div(K, TILE_N);
 
 // A ring that holds all that the block will ever load needs no word that a stage is empty.
@@ -39,26 +39,39 @@ HONE_INLINE u32 cluster_rank() { return blockIdx.x % CLUSTER; }
 /// The block's `turn`-th tile.
 struct Tile {
   int group, first_row, first_channel, first_step, steps;
+  u32 down;  ///< How many tiles lie above it.
 
   static HONE_INLINE u32 index(int turn) { return blockIdx.x / CLUSTER + turn * CLUSTERS; }
   static HONE_INLINE bool exists(int turn) { return PERSISTENT ? index(turn) < TILES : turn == 0; }
 
   HONE_INLINE explicit Tile(int turn) {
     // Tiles that run together lie in one band of channels, and so share their operands in L2.
-    u32 rest = index(turn) % (TILES_M * TILES_N);
+    const u32 place = BACKWARDS ? TILES - 1 - index(turn) : index(turn);
+    u32 rest = place % (TILES_M * TILES_N);
     const u32 band = rest / (BAND * TILES_M);
     rest %= BAND * TILES_M;
     constexpr u32 LAST_BAND = most(TILES_N % BAND, 1);
     const bool whole = band < TILES_N / BAND;
-    const u32 row = whole ? rest / BAND : rest / LAST_BAND;
+    down = whole ? rest / BAND : rest / LAST_BAND;
     const u32 column = band * BAND + (whole ? rest % BAND : rest % LAST_BAND);
     const u32 part = SPLIT > 1 ? cluster_rank() : 0;
-    group = MOST_GROUPS == 1 ? 0 : index(turn) / (TILES_M * TILES_N);
-    first_row = (row * MULTICAST + (MULTICAST > 1 ? cluster_rank() : 0)) * TILE_M;
+    group = MOST_GROUPS == 1 ? 0 : place / (TILES_M * TILES_N);
+#if POOLS
+    first_row = (image() * GRID_Y + top_under(first_pooled_line())) * GRID_X;
+#else
+    first_row = (down * MULTICAST + (MULTICAST > 1 ? cluster_rank() : 0)) * TILE_M;
+#endif
     first_channel = column * TILE_N;
     first_step = STEPS % SPLIT == 0 ? MOST_STEPS * part : STEPS * part / SPLIT;
     steps = STEPS % SPLIT == 0 ? MOST_STEPS : STEPS * (part + 1) / SPLIT - first_step;
   }
+
+#if POOLS
+  // A tile is then some whole lines of one image.
+  static constexpr u32 IMAGE_TILES = ceil_div(POOLED_P, POOLED_LINES);
+  HONE_INLINE int image() const { return down / IMAGE_TILES; }
+  HONE_INLINE int first_pooled_line() const { return down % IMAGE_TILES * POOLED_LINES; }
+#endif
 
   /// For `i` up to MOST_STEPS. In an unrolled loop, only the last step needs a test.
   HONE_INLINE bool has_step(int i) const { return i < MOST_STEPS - 1 || i < steps; }
@@ -88,7 +101,9 @@ HONE_INLINE Position position_of(Index row) {
 HONE_INLINE Position output_position(Index row) {
   constexpr bool GAPLESS = MOST_N == 1 || (MOST_Y_IMAGE == MOST_P * MOST_Q * Y_PIXEL &&
                                            MOST_Z_IMAGE == MOST_P * MOST_Q * Z_PIXEL);
-  return GAPLESS && !HALO && !INPUT_ZERO ? Position{0, 0, row, row < GRID_ROWS} : position_of(row);
+  return GAPLESS && !HALO && !INPUT_ZERO && UPSAMPLE_Y * UPSAMPLE_X == 1
+             ? Position{0, 0, row, row < GRID_ROWS}
+             : position_of(row);
 }
 
 /// A place in a ring of stages. Each stage has a barrier that says it is full, and one that says

@@ -4,12 +4,15 @@
 constexpr int LINE_PITCH = PATCH_X * PIXEL_PITCH;  // In words, like PIXEL_PITCH.
 
 struct Tile {
-  Index image, y, x;
+  Index image, down, across, y, x;
 
   HONE_INLINE explicit Tile(Index index) {
-    x = take_digit(index, TILES_X) * TILE_X;
-    y = take_digit(index, TILES_Y) * TILE_Y;
-    image = index;
+    across = take_digit(index, TILES_X), down = take_digit(index, TILES_Y), image = index;
+#if POOLS
+    y = top_under(down * POOLED_LINES), x = left_under(across * POOLED_COLUMNS);
+#else
+    y = down * TILE_Y, x = across * TILE_X;
+#endif
   }
 };
 
@@ -19,7 +22,8 @@ class PatchLoader {
   static constexpr int PIXEL_ITEMS = PIXEL_WORDS / ITEM_WORDS;
   static constexpr int ITEMS = PATCH_Y * PATCH_X * PIXEL_ITEMS, TURNS = ceil_div(ITEMS, THREADS);
   static constexpr int PIECES = ceil_div(least(C, ITEM_TERMS), PIECE);
-  using Piece = Pack<Input, PIECE>;
+  static constexpr int HELD_TERMS = (ITEM_WORDS == 3 ? 4 : ITEM_WORDS) * WORD_TERMS;
+  using Piece = Pack<StoredInput, PIECE>;
 
  public:
   HONE_INLINE void fetch(const Operands& operands, Index group, const Tile& tile) {
@@ -30,7 +34,8 @@ class PatchLoader {
       const Index x = tile.x * STRIDE_X - PAD_X + int(pixel % PATCH_X);
       const int first = item % PIXEL_ITEMS * ITEM_TERMS;
       const bool present = item < ITEMS && within(y, H) && within(x, W);
-      const Input* from = operands.input + input_offset(group, tile.image, y, x, first);
+      const auto* from = reinterpret_cast<const StoredInput*>(operands.input) +
+                         input_offset(group, tile.image, y, x, first);
 #pragma unroll
       for (int i = 0; i < PIECES; ++i) {
         held_[turn][i] = Piece::load_or(present && first + i * PIECE < C,
@@ -44,9 +49,7 @@ class PatchLoader {
     for (int turn = 0; turn < TURNS; ++turn) {
       const u32 item = threadIdx.x + turn * THREADS;
       if (item >= ITEMS) break;
-      auto terms = Pack<Input, (ITEM_WORDS == 3 ? 4 : ITEM_WORDS) * WORD_TERMS>::filled(0);
-#pragma unroll
-      for (int i = 0; i < PIECES; ++i) terms.insert(i * PIECE, held_[turn][i]);
+      const auto terms = joined(held_[turn]);
       u32* to = patch + item / PIXEL_ITEMS * PIXEL_PITCH + item % PIXEL_ITEMS * 4;
       if constexpr (ITEM_WORDS == 3) {
 #pragma unroll
@@ -58,6 +61,21 @@ class PatchLoader {
   }
 
  private:
+  template <class Stored>
+  static HONE_INLINE Pack<Input, HELD_TERMS> joined(const Pack<Stored, PIECE> (&pieces)[PIECES]) {
+    if constexpr (SAME<Stored, Input>) {
+      auto terms = Pack<Input, HELD_TERMS>::filled(0);
+#pragma unroll
+      for (int i = 0; i < PIECES; ++i) terms.insert(i * PIECE, pieces[i]);
+      return terms;
+    } else {
+      float values[HELD_TERMS] = {};
+#pragma unroll
+      for (int i = 0; i < PIECES * PIECE; ++i) values[i] = pieces[i / PIECE][i % PIECE];
+      return Pack<Input, HELD_TERMS>::of(values);
+    }
+  }
+
   Piece held_[TURNS][PIECES];
 };
 
@@ -121,6 +139,7 @@ struct Channels {
   Index group, first;
   ChannelTable<TILE_N> table;
   const int* weight_sums;
+  char* staged;  ///< For pooling.
 };
 
 HONE_INLINE void write(const Sums& sums, const Operands& operands, const Channels& channels,
@@ -145,7 +164,14 @@ HONE_INLINE void write(const Sums& sums, const Operands& operands, const Channel
       }
       const Index channel = channels.first + column;
       const auto residual = load_residual<VECTOR>(operands, channels.group, at, channel);
-      store_outputs(operands, channels.group, at, channel, finish(operands, run, terms, residual));
+      const auto outputs = finish(operands, run, terms, residual);
+#if POOLS
+      if (pixel < TILE_Y * TILE_X) {
+        outputs.store(channels.staged + pixel * STAGED_PITCH + column * sizeof(Output));
+      }
+      if constexpr (!KEEPS_UNPOOLED) continue;
+#endif
+      store_outputs(operands, channels.group, at, channel, outputs);
     }
   }
 }
@@ -159,7 +185,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) HONE_KERNEL(HONE_PARAMETER
   const Channels channels{filter / TILES_N,
                           filter % TILES_N * TILE_N,
                           {reinterpret_cast<float*>(shared + FILTER_BYTES)},
-                          reinterpret_cast<const int*>(shared + FRAGMENT_BYTES)};
+                          reinterpret_cast<const int*>(shared + FRAGMENT_BYTES),
+                          shared + STAGED_OFFSET};
 
   // Load the constants, then the first patch.
   for (int byte = threadIdx.x * 16; byte < FILTER_BYTES; byte += THREADS * 16) {
@@ -187,7 +214,12 @@ extern "C" __global__ void __launch_bounds__(THREADS) HONE_KERNEL(HONE_PARAMETER
       multiply(sums, patch, shared, pixel);
       write(sums, operands, channels, tile, pixel);
     }
+    if (more || POOLS) __syncthreads();
+#if POOLS
+    PooledTile{channels.group, tile.image, tile.down * POOLED_LINES, tile.across * POOLED_COLUMNS,
+               channels.first}
+        .store<THREADS>(pooled, channels.staged, threadIdx.x);
+#endif
     if (!more) return;
-    __syncthreads();
   }
 }

@@ -32,6 +32,20 @@ int64_t patch_rounds(const Problem& problem) {
 int64_t round_steps(const Problem& problem) { return round_steps(problem, patch_rounds(problem)); }
 int64_t patch_steps(const Problem& problem) { return patch_rounds(problem) * round_steps(problem); }
 
+int64_t result_extent(const Problem& problem, size_t axis) {
+  if (problem.edges.pooling) return pooled_extent(problem, axis);
+  return axis == 0 ? problem.p : problem.q;
+}
+
+int64_t pixels_under(const Problem& problem, int64_t results, size_t axis) {
+  if (!problem.edges.pooling) return results;
+  return std::min(problem.edges.pooling->span(results, axis), axis == 0 ? problem.p : problem.q);
+}
+
+ElementType stored_input_type(const Problem& problem) {
+  return problem.edges.narrows_input ? ElementType::kF32 : problem.input.type;
+}
+
 }  // namespace
 
 Objection PatchPlan::why_not_applicable(const Problem& problem, const Device& device) {
@@ -52,9 +66,14 @@ Objection PatchPlan::why_not_applicable(const Problem& problem, const Device& de
 }
 
 std::vector<Knob> PatchPlan::knobs(const Problem& problem, const Device& /*device*/) {
-  std::vector<int64_t> widths = sizes_up_to({8, 16, 32, 64, 128, 256}, problem.q);
-  widths.back() = std::min(widths.back(), problem.q);
-  return {{"tile_y", sizes_up_to({1, 2, 4, 8, 16, 32}, problem.p)},
+  const int64_t down = result_extent(problem, 0), across = result_extent(problem, 1);
+  // Windows that overlap need a line more than a power of two of them has.
+  const bool pools = problem.edges.pooling.has_value();
+  std::vector<int64_t> widths = pools ? sizes_up_to({4, 7, 8, 14, 16, 32, 64}, across)
+                                      : sizes_up_to({8, 16, 32, 64, 128, 256}, across);
+  widths.back() = std::min(widths.back(), across);
+  return {{"tile_y", pools ? sizes_up_to({1, 2, 3, 4, 7, 8, 16}, down)
+                           : sizes_up_to({1, 2, 4, 8, 16, 32}, down)},
           {"tile_x", widths},
           {"tile_n", sizes_up_to({8, 16, 32, 64, 96}, problem.k)},
           {"warps", {2, 4, 8}},
@@ -65,8 +84,9 @@ std::vector<Knob> PatchPlan::knobs(const Problem& problem, const Device& /*devic
 PatchPlan::PatchPlan(const Problem& problem, const Device& device, const Config& config)
     : problem_(problem),
       device_(device),
-      tile_y_(std::min(knob(config, "tile_y"), problem.p)),
-      tile_x_(knob(config, "tile_x")),
+      results_{std::min(knob(config, "tile_y"), result_extent(problem, 0)), knob(config, "tile_x")},
+      tile_y_(pixels_under(problem, results_[0], 0)),
+      tile_x_(pixels_under(problem, results_[1], 1)),
       tile_n_(knob(config, "tile_n")),
       warps_(knob(config, "warps")),
       blocks_m_(knob(config, "warp_m") / 16),
@@ -84,21 +104,31 @@ int64_t PatchPlan::pixel_pitch() const {
 
 int64_t PatchPlan::filter_bytes() const { return tile_n_ * (patch_steps(problem_) * 32 + 4); }
 
+int64_t PatchPlan::staged_offset() const {
+  return round_up(filter_bytes() + problem_.table_bytes(tile_n_) +
+                      patch_extent(0) * patch_extent(1) * pixel_pitch() * 4,
+                  16);
+}
+
 int64_t PatchPlan::shared_bytes() const {
-  return filter_bytes() + problem_.table_bytes(tile_n_) +
-         patch_extent(0) * patch_extent(1) * pixel_pitch() * 4;
+  const int64_t staged_rows = problem_.edges.pooling ? tile_y_ * tile_x_ : 0;
+  return staged_offset() + staged_rows * staged_pitch_bytes(problem_, tile_n_);
+}
+
+int64_t PatchPlan::piece() const {
+  Operand stored = problem_.input;
+  stored.type = stored_input_type(problem_);
+  return stored.vector_width(problem_.c);
 }
 
 int64_t PatchPlan::loads() const {
   const int64_t items = patch_extent(0) * patch_extent(1) * ceil_div(pixel_words(problem_), 4);
   const int64_t item_terms = std::min(problem_.c, 16 / problem_.input.bytes());
-  return ceil_div(items, 32 * warps_) *
-         ceil_div(item_terms, problem_.input.vector_width(problem_.c));
+  return ceil_div(items, 32 * warps_) * ceil_div(item_terms, piece());
 }
 
 int64_t PatchPlan::registers() const {
-  const int64_t load_words =
-      ceil_div(problem_.input.vector_width(problem_.c) * problem_.input.bytes(), 4);
+  const int64_t load_words = ceil_div(piece() * element_bytes(stored_input_type(problem_)), 4);
   const int64_t offsets = pixel_words(problem_) % 4 == 0 ? 0 : 2 * round_steps(problem_);
   return 40 + blocks_m_ * (tile_n_ / 2 + (problem_.strict() ? 12 : 8)) +
          loads() * (load_words + 1) + offsets;
@@ -107,7 +137,8 @@ int64_t PatchPlan::registers() const {
 int64_t PatchPlan::filters() const { return problem_.groups * ceil_div(problem_.k, tile_n_); }
 
 int64_t PatchPlan::tiles() const {
-  return problem_.n * ceil_div(problem_.p, tile_y_) * ceil_div(problem_.q, tile_x_);
+  return problem_.n * ceil_div(result_extent(problem_, 0), results_[0]) *
+         ceil_div(result_extent(problem_, 1), results_[1]);
 }
 
 int64_t PatchPlan::walkers() const {
@@ -151,7 +182,12 @@ Estimate PatchPlan::estimate() const {
   const double pass_instructions =
       steps * (words + (problem_.strict() ? 15.0 * products + 2 * words : products + rounding)) +
       4 * products * (epilogue_instructions(problem_) + 1.1) + 22.0 * real(blocks_m_);
-  const double load_instructions = 32.0 + 24.0 * real(loads());
+  const Pooling pooling = problem_.edges.pooling.value_or(Pooling{});
+  const double pooled_vectors = real(ceil_div(results_[0] * results_[1] * tile_n_, 256 * warps_));
+  const double pool_instructions =
+      problem_.edges.pooling ? pooled_vectors * real(30 + 6 * pooling.window[0] * pooling.window[1])
+                             : 0;
+  const double load_instructions = 32.0 + 24.0 * real(loads()) + pool_instructions;
   const double pixel_bytes = real(problem_.c * problem_.input.bytes());
   const double stored_row = real(tile_n_ * problem_.output.bytes());
   complete_estimate(
@@ -163,7 +199,8 @@ Estimate PatchPlan::estimate() const {
        .load_bytes = real(patch_extent(0) * patch_extent(1)) *
                          (problem_.groups > 1 ? std::max(pixel_bytes, 32.0) : pixel_bytes) +
                      2.2 * real(filter_bytes()) / turns,
-       .store_bytes = rows * std::max(stored_row, problem_.k == tile_n_ ? 0.0 : 64.0),
+       .store_bytes = rows / real(pooling.stride[0] * pooling.stride[1]) *
+                      std::max(stored_row, problem_.k == tile_n_ ? 0.0 : 64.0),
        .serial_cycles =
            230.0 + 1.7 * (real(ceil_div(passes, warps_)) * pass_instructions + load_instructions),
        .prologue_cycles = 510.0,
@@ -188,7 +225,9 @@ void PatchPlan::build(Program& program) const {
                           .blocks = filters(),
                           .threads = 256});
   const Extents at = problem_.extents();
-  const SizeFormula down = ceil_div(at.p, tile_y_), across = ceil_div(at.q, tile_x_);
+  const bool pools = problem_.edges.pooling.has_value();
+  const SizeFormula down = ceil_div(pools ? pooled_extent(problem_, 0) : at.p, results_[0]);
+  const SizeFormula across = ceil_div(pools ? pooled_extent(problem_, 1) : at.q, results_[1]);
   const SizeFormula all_tiles = at.n * down * across;
   parameters.insert(parameters.end(), {{"TILES_Y", down},
                                        {"TILES_X", across},
@@ -198,16 +237,20 @@ void PatchPlan::build(Program& program) const {
                                        {"PATCH_Y", patch_extent(0)},
                                        {"PATCH_X", patch_extent(1)},
                                        {"PIXEL_PITCH", pixel_pitch()},
-                                       {"PIECE", problem_.input.vector_width(problem_.c)},
+                                       {"PIECE", piece()},
+                                       {"STAGED_OFFSET", staged_offset()},
                                        {"BLOCKS_M", blocks_m_},
                                        {"VECTOR", vector},
                                        {"WALKERS", walkers()}});
-  program.launch(problem_, {.name = kName,
-                            .files = {"device/mma_ptx.cuh", "patch/layout.cuh", "patch/kernel.cuh"},
-                            .parameters = parameters,
-                            .blocks = least_of(all_tiles, walkers()) * filters(),
-                            .threads = 32 * warps_,
-                            .shared_bytes = shared_bytes()});
+  KernelSpec spec{.name = kName,
+                  .files = {"device/mma_ptx.cuh", "patch/layout.cuh", "patch/kernel.cuh"},
+                  .parameters = parameters,
+                  .macros = {{"StoredInput", std::string(to_text(stored_input_type(problem_)))}},
+                  .blocks = least_of(all_tiles, walkers()) * filters(),
+                  .threads = 32 * warps_,
+                  .shared_bytes = shared_bytes()};
+  add_pooling(problem_, {results_[0], results_[1], tile_x_, tile_n_}, spec);
+  program.launch(problem_, spec);
 }
 
 }  // namespace hone

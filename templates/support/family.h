@@ -76,6 +76,13 @@ struct LinearFamilies {
   }
 };
 
+/// For those that take a FusedConv too.
+struct FusedFamilies : LinearFamilies {
+  static Objection why_not_for(const Workload& workload) {
+    return workload.as<FusedConv>() != nullptr ? std::nullopt : needs_linear(workload);
+  }
+};
+
 template <class Plan, class Families>
 class Family final : public Template {
  public:

@@ -112,14 +112,28 @@ Problem without_shape(const LinearFields& workload) {
           .epilogue = workload.epilogue};
 }
 
-Problem lower_top(const Workload& workload) {
-  if (const auto* conv = workload.as<Conv2d>()) {
-    Problem problem = without_shape(*conv);
-    lower_conv(conv->shape, *conv, problem);
-    flatten_pointwise(problem);
-    clear_unused_strides(problem);
-    return problem;
+Problem lower_with_edges(const Conv2d& conv, const ConvEdges& edges) {
+  Problem problem = without_shape(conv);
+  problem.edges = edges;
+  lower_conv(conv.shape, conv, problem);
+  if (edges.pooling) {
+    problem.pooled_pitch = std::max(conv.shape.k, conv.output_pitch);
+    problem.output.buffer = FusedConv::kUnpooled;
+    set_image_strides(problem.output, Layout::kNhwc, problem.p * problem.q,
+                      std::max(conv.shape.k, edges.pooling->unpooled_pitch), problem.k);
   }
+  if (!edges.resamples()) flatten_pointwise(problem);
+  const Operand whole = problem.output;
+  clear_unused_strides(problem);
+  if (edges.upsamples()) {
+    problem.output.image *= edges.upsample[0] * edges.upsample[1];
+    problem.output.pixel = whole.pixel;
+  }
+  return problem;
+}
+
+Problem lower_top(const Workload& workload) {
+  if (const auto* conv = workload.as<Conv2d>()) return lower_with_edges(*conv, {});
   const auto& dense = dynamic_cast<const Dense&>(workload.op());
   return lower(dense.shape, dense);
 }
@@ -173,12 +187,25 @@ bool Problem::needs_wide_index() const {
   const auto real = [](int64_t value) { return static_cast<double>(value); };
   const double height = real(h + pad[0] + pad[2]), width = real(w + pad[1] + pad[3]);
   const double reach = real(std::max({stride[0], stride[1], dilation[0], dilation[1]}));
-  return std::max({span(input, real(n), height * width, real(c)), height * width * real(n),
-                   span(weights, real(k), real(r * s), real(c)), reach * 1024,
-                   span(output, real(n), real(p * q), real(k))}) >= 0x1p30;
+  return std::max(
+             {span(input, real(n), height * width, real(c)), height * width * real(n),
+              span(weights, real(k), real(r * s), real(c)), reach * 1024,
+              span(output, real(n), real(p * q * edges.upsample[0] * edges.upsample[1]), real(k)),
+              real(n * p * q) * real(pooled_pitch)}) >= 0x1p30;
+}
+
+Problem lower_layer_of(const Workload& whole, const Conv2d& layer, const ConvEdges& edges) {
+  Problem problem = lower_with_edges(layer, edges);
+  if (!whole.is_ranged()) return problem;
+  const Workload range(layer, {whole.least_sizes().front(), layer.shape.h, layer.shape.w});
+  problem.range = std::make_shared<Extents>(extents_of(range, problem));
+  return problem;
 }
 
 Problem lower(const Workload& workload) {
+  if (const auto* fused = workload.as<FusedConv>()) {
+    return lower_layer_of(workload, fused->conv, *fused);
+  }
   Problem problem = lower_top(workload);
   if (workload.is_ranged())
     problem.range = std::make_shared<Extents>(extents_of(workload, problem));

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ops/dense/dense.h"
+#include "ops/fused/fused_conv.h"
 #include "templates/support/extents.h"
 
 namespace hone {
@@ -45,6 +46,10 @@ struct Problem {
   bool constant_weights = true;
   ZeroPoints zero_points;
   std::vector<EpilogueStep> epilogue;
+  /// Only families with FusedFamilies get any. With pooling, `output` is the unpooled result, which
+  /// may have no buffer. With upsampling, its strides are those of the larger image.
+  ConvEdges edges;
+  int64_t pooled_pitch = 0;  ///< The channels of the tensor that the pooled result lies in.
   /// For a ranged workload, whose top all the rest describes.
   std::shared_ptr<const Extents> range;
 
@@ -77,8 +82,10 @@ struct Problem {
   bool needs_wide_index() const;
 };
 
-/// The workload must be Linear.
+/// The workload must be Linear, or a FusedConv.
 Problem lower(const Workload& workload);
+/// One layer of a workload whose only free size is the number of its images.
+Problem lower_layer_of(const Workload& whole, const Conv2d& layer, const ConvEdges& edges = {});
 /// For a product inside another kernel, which need not be within a workload's limits.
 Problem lower(const DenseShape& shape, const LinearFields& fields = {});
 

@@ -52,12 +52,13 @@ std::string type_aliases(const Problem& problem) {
 std::string mode_constants(const Problem& problem) {
   const ZeroPoints& zero = problem.zero_points;
   return fmt::format(
+      "constexpr Index UPSAMPLE_Y = {}, UPSAMPLE_X = {};\n"
       "constexpr i64 X_OFFSET = {}, W_OFFSET = {}, Y_OFFSET = {};\n"
       "constexpr bool STRICT = {}, CONSTANT_WEIGHTS = {}, PADDED = {};\n"
       "constexpr bool INPUT_ZERO = {}, WEIGHTS_ZERO = {}, OUTPUT_ZERO = {};\n",
-      problem.input.offset_bytes, problem.weights.offset_bytes, problem.output.offset_bytes,
-      problem.strict(), problem.constant_weights, problem.padded(), zero.input, zero.weights,
-      zero.output);
+      problem.edges.upsample[0], problem.edges.upsample[1], problem.input.offset_bytes,
+      problem.weights.offset_bytes, problem.output.offset_bytes, problem.strict(),
+      problem.constant_weights, problem.padded(), zero.input, zero.weights, zero.output);
 }
 
 }  // namespace
@@ -180,6 +181,12 @@ Kernel Program::add_source(const Problem& problem, const KernelSpec& spec) {
                               Linear::kBias, Linear::kScale, Linear::kResidual, Linear::kSumScale,
                               Linear::kWeightsZero, Linear::kQuantisation, Buffer::kPacked,
                               Buffer::kWorkspace}};
+  std::string declarations;
+  for (const auto& [declaration, buffer] : spec.more_buffers) {
+    declarations += fmt::format(", {}", declaration);
+    kernel.arguments.emplace_back(buffer);
+  }
+  macros.emplace_back("HONE_MORE_BUFFERS", declarations);
   GpuSizes sizes(kernel);
 
   std::string& source = recipe_.source;
@@ -192,8 +199,9 @@ Kernel Program::add_source(const Problem& problem, const KernelSpec& spec) {
   std::vector<std::string_view> files{"device/problem.cuh", "device/activations.cuh",
                                       "device/epilogue.cuh"};
   if (spec.takes_prefetch_hint) files.emplace_back("device/prefetch.cuh");
-  files.insert(files.end(), spec.files.begin(), spec.files.end());
   for (const std::string_view file : files) source += fmt::format("\n{}", kernel_file(file));
+  source += spec.prelude;
+  for (const std::string_view file : spec.files) source += fmt::format("\n{}", kernel_file(file));
   for (const auto& [name, text] : macros) {
     source += fmt::format("#undef {}\n", name.substr(0, name.find('(')));
   }

@@ -24,6 +24,9 @@ struct KernelSpec {
   std::vector<std::pair<std::string, std::string>> macros;
   SizeFormula blocks = 1;
   int64_t threads = 1, shared_bytes = 0, cluster = 1;
+  /// Each is a parameter's declaration and its buffer. They come within HONE_PARAMETERS.
+  std::vector<std::pair<std::string_view, Buffer>> more_buffers;
+  std::string prelude;                ///< Comes just before `files`.
   std::vector<SizedMap> tensor_maps;  ///< Passed after HONE_PARAMETERS.
   /// Two integers come last, for the Upcoming of device/prefetch.cuh. A recipe has kNoHint in both.
   bool takes_prefetch_hint = false;

@@ -12,7 +12,8 @@ foreach(suite IN LISTS suites)
     ENVIRONMENT HONE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
 set_tests_properties(engine_gpu_test engine_saved_gpu_test engine_sizes_gpu_test
-  engine_counted_gpu_test PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: there is no GPU")
+  engine_counted_gpu_test engine_fusions_gpu_test
+  PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED: there is no GPU")
 foreach(suite run_test saved_test saved_gpu_test sizes_test decoding_test sizes_gpu_test
     counted_test counted_gpu_test boxes_test)
   hone_preload_sanitizer(engine_${suite})

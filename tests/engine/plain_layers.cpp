@@ -9,6 +9,7 @@
 #include "runtime/discovery.h"
 #include "tests/engine/plain_attention.h"
 #include "tests/support/builtin.h"
+#include "workload/reference.h"
 
 namespace hone::test {
 namespace {
@@ -24,6 +25,7 @@ double activated(const EpilogueStep& step, double v) {
   if (step.kind == StepKind::kLeakyRelu) return v < 0 ? v * step.a : v;
   if (step.kind == StepKind::kClip) return std::clamp<double>(v, step.a, step.b);
   if (step.kind == StepKind::kTanh) return std::tanh(v);
+  if (step.kind == StepKind::kSigmoid) return 1 / (1 + std::exp(-v));
   if (step.kind == StepKind::kGelu) return v / 2 * (1 + std::erf(v / std::sqrt(2.0)));
   bad_input("the plain layers have no {}", to_text(step.kind));
 }
@@ -135,6 +137,36 @@ class PlainCall {
   Reals sum_scale_ = read(Linear::kSumScale);
 };
 
+/// For fusions, whose references have tests of their own.
+void call_reference(const Workload& workload, const LayerArguments& arguments) {
+  const Signature signature = workload.signature();
+  portable::Buffers buffers{};
+  std::map<Buffer, std::vector<float>> results;
+  for (const Parameter& each : signature.parameters) {
+    void* address = arguments.at(each.buffer);
+    if (each.is_output())
+      address = (results[each.buffer] = std::vector<float>(each.elements())).data();
+    buffers.at[static_cast<size_t>(each.buffer)] = reinterpret_cast<uint64_t>(address);
+  }
+  const Reference reference = workload.op().reference();
+  reference.code->on_host(reference.job.data(), buffers);
+  for (const auto& [buffer, values] : results) {
+    const portable::Tensor output =
+        describe_tensor(*signature.find(buffer), reinterpret_cast<uint64_t>(arguments.at(buffer)));
+    for (portable::Index i = 0; i < output.span; ++i) {
+      const portable::Index dense = portable::dense_index(output, i);
+      if (dense >= 0)
+        portable::store_bits(output.type, output.address, i,
+                             portable::encode(output.type, values[dense]));
+    }
+  }
+}
+
+bool is_channels_first(const Conv2d* conv) {
+  return conv != nullptr &&
+         (conv->shape.input_layout == Layout::kNchw || conv->shape.output_layout == Layout::kNchw);
+}
+
 }  // namespace
 
 extern "C" void hone_plain_layer(const char* workload, void* const* addresses) {
@@ -142,6 +174,8 @@ extern "C" void hone_plain_layer(const char* workload, void* const* addresses) {
   LayerArguments arguments;
   for (const Parameter& each : parsed.signature().parameters) arguments[each.buffer] = *addresses++;
   if (const auto* attention = parsed.as<Attention>()) return attend_plainly(*attention, arguments);
+  if (parsed.as<Linear>() == nullptr || is_channels_first(parsed.as<Conv2d>()))
+    return call_reference(parsed, arguments);
   PlainCall(linear(parsed), arguments).run();
 }
 

@@ -1,5 +1,6 @@
 // Checks a GPU's plan with no GPU. It takes some of the arguments of `tunectl run`, and
 //   with -o DIR, runs the plan on the CPU with plain loops for its layers;
+//   with --fusions TEXT, takes the fusions whose workloads have that in them;
 //   with --compile N, compiles its generic kernels for sm_N.
 #include <fmt/core.h>
 
@@ -32,8 +33,9 @@ void run_plainly(const engine::Plans& plans, const NamedArrays& data,
                  const std::filesystem::path& folder) {
   const engine::Plan& plan = plans.last();
   engine::Weights weights(plans.model(), {});
-  engine::Context built(
-      make_executable(plans, weights, PlainLayers(plans.workloads().exact()), local_cpu()), {});
+  std::vector<Workload> workloads = plans.workloads().exact();
+  std::ranges::copy(plans.fusion_workloads().exact(), std::back_inserter(workloads));
+  engine::Context built(make_executable(plans, weights, PlainLayers(workloads), local_cpu()), {});
   std::vector<const int64_t*> shapes;
   for (const engine::Port& port : plan.inputs) shapes.push_back(data.at(port.name).shape.data());
   built.choose(shapes);
@@ -47,6 +49,14 @@ void run_plainly(const engine::Plans& plans, const NamedArrays& data,
     const std::span shape = built.output_shape(i);
     engine::write_npy(folder / name, {port.type, {shape.begin(), shape.end()}, built.read(i)});
   }
+}
+
+void take_fusions_with(const std::string& text, engine::Plans& plans) {
+  const auto records = [&](const Workload& workload) -> std::optional<double> {
+    if (std::ranges::count(plans.fusion_workloads().exact(), workload) == 0) return 1;
+    return to_text(workload).find(text) == std::string::npos ? 1e9 : 0.5;
+  };
+  plans.take_fusions(records, typical_device(90));
 }
 
 void probe(const std::vector<std::string>& words) {
@@ -64,7 +74,8 @@ void probe(const std::vector<std::string>& words) {
     data[name] = engine::read_npy(value.substr(name.size() + 1));
     options.data_shapes.push_back({name, data[name].shape});
   }
-  const engine::Plans plans(given.at("MODEL"), options, true);
+  engine::Plans plans(given.at("MODEL"), options, true);
+  if (given.contains("--fusions")) take_fusions_with(given["--fusions"], plans);
   const engine::Plan& plan = plans.last();
   for (const engine::Step& step : plan.steps) {
     const Layer* layer = step.call.layer;

@@ -123,7 +123,8 @@ TEST_CASE("a program knows only the operators that it was handed") {
 
 TEST_CASE("a new operator's reference compiles for a GPU") {
   if (!find_library(Library::kNvrtc).found()) HONE_SKIP("there is no NVRTC");
-  const Compilation harness = compile(harness_kernels(90, scan_catalogue().operators));
+  const Compilation harness =
+      compile(harness_kernels(90, scan_catalogue().operators).at("hone_reference_ScanJob"));
   INFO(harness.log);
   CHECK(harness.binary.find("hone_reference_ScanJob") != std::string::npos);
 }

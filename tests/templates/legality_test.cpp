@@ -5,6 +5,7 @@
 #include "tests/support/builtin.h"
 #include "tests/support/older_compiler.h"
 #include "tests/support/random_attention.h"
+#include "tests/support/random_fusions.h"
 #include "tests/support/random_norms.h"
 #include "tests/support/random_workloads.h"
 #include "tests/templates/limits.h"
@@ -18,7 +19,9 @@ void for_each_draw(int count, const Visitor& visit) {
   for (const int architecture : test::kArchitectures) {
     const Device device = typical_device(architecture);
     for (const Template* family : all_templates()) {
-      if (test::is_for_attention(*family) || test::is_for_norms(*family)) continue;
+      if (test::is_for_attention(*family) || test::is_for_norms(*family) ||
+          test::is_for_pairs(*family))
+        continue;
       const bool hopper = family->name() == "hopper";
       if (family->name() == "cpu" || (hopper && architecture != 90)) continue;
       test::WorkloadDraws draws(architecture * 100 + family->name().size());

@@ -57,9 +57,13 @@ TEST_CASE("a cache that cannot be written still compiles") {
 
 TEST_CASE("the harness and the planted kernels compile for GPUs") {
   if (!find_library(Library::kNvrtc).found()) HONE_SKIP("NVRTC is not installed");
-  std::vector<Recipe> recipes{harness_kernels(75, builtin_operators()),
-                              harness_kernels(90, builtin_operators())};
-  if (find_nvrtc_12().found()) recipes.push_back(harness_kernels(61, builtin_operators()));
+  std::vector capabilities{75, 90};
+  if (find_nvrtc_12().found()) capabilities.push_back(61);
+  std::vector<Recipe> recipes;
+  for (const int capability : capabilities) {
+    for (const auto& [name, recipe] : harness_kernels(capability, builtin_operators()))
+      recipes.push_back(recipe);
+  }
   for (int i = 0; i < kDefectCount; ++i) {
     const auto defect = static_cast<Defect>(i);
     if (defect != Defect::kSyntaxError) recipes.push_back(planted(defect, typical_device(90)));

@@ -62,7 +62,8 @@ Source SourceOptions::load(const Operators& operators) const {
       source.bytes += to_text(operators.parse(text)) + "\n";
   } else {
     source.name = clean_text(std::filesystem::path(path_).filename().string(), kMaxNameBytes);
-    source.bytes = read_source(readable_path());
+    source.path = readable_path();
+    source.bytes = read_source(source.path);
   }
   return source;
 }

@@ -22,6 +22,7 @@ struct Source {
   std::string name;   ///< The file's name without its folder, or "workload".
   std::string bytes;  ///< For import_tasks, here or on a server.
   ImportOptions options;
+  std::string path;  ///< Where the bytes are from, if from a file.
 };
 
 /// SOURCE, --workload, --input, --batch, --precision, --precision-for and --layout.

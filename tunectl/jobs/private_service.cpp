@@ -95,12 +95,12 @@ PrivateService::PrivateService(const std::string& database, const std::string& w
                                              "--listen", address_, "--log-level", level},
                     write_end.get(), SIGTERM);
   }
-  wait_until_listening(server_output);
   std::vector<std::string> worker{"hone-worker", "--private", "--allow-authored-kernels",
                                   "--server",    address_,    "--log-level",
                                   level};
   if (!worker_device.empty()) worker.insert(worker.end(), {"--device", worker_device});
   worker_.emplace(std::move(worker), STDERR_FILENO, SIGKILL);
+  wait_until_listening(server_output);
 }
 
 /// The server writes one line to its output when it listens, and nothing else.

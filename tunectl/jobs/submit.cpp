@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "client/device_flag.h"
 #include "common/error.h"
@@ -10,6 +11,7 @@
 #include "tunectl/jobs/private_service.h"
 #include "tunectl/jobs/submit_all.h"
 #include "tunectl/print/job_output.h"
+#include "worker/early_reference.h"
 
 namespace hone {
 namespace {
@@ -35,11 +37,11 @@ v1::JobSpec job_spec(const Source& source, const std::string& device,
   return spec;
 }
 
-void wait_and_print(Store& server, int64_t job, bool json, Remarks remarks,
+void wait_and_print(Store& server, int64_t job, const Source& source, bool json, Remarks remarks,
                     const FollowOptions& options) {
   const v1::JobStatus status = follow_job(server, job, options);
   print_outcome(has_ended(status.state()) ? status : server.cancel(job),
-                server.catalogue().operators, server.devices(), json, remarks);
+                server.catalogue().operators, server.devices(), json, remarks, &source);
   // Stopping a private server takes a moment, which the reader need not wait for.
   std::fflush(stdout);
 }
@@ -52,7 +54,8 @@ void submit_to_server(const CommonFlags& common, const Source& source, const Sub
       server->submit(job_spec(source, common.device, flags.tuning), source.bytes);
   if (!flags.detach) {
     note_interruptions();
-    return wait_and_print(*server, status.job(), common.json, remarks_for(flags.tuning), {});
+    return wait_and_print(*server, status.job(), source, common.json, remarks_for(flags.tuning),
+                          {});
   }
   if (common.json) return print_json(job_json(status));
   fmt::print("{}\n", status.job());
@@ -60,11 +63,14 @@ void submit_to_server(const CommonFlags& common, const Source& source, const Sub
 
 void submit_privately(const CommonFlags& common, const Source& source, const SubmitFlags& flags) {
   // A bad source is refused before anything is started or created.
-  import_tasks(source.bytes, source.options, common.catalogue.operators);
+  const TaskList list = import_tasks(source.bytes, source.options, common.catalogue.operators);
   // So is a bad device. With none named, the worker starts its driver while we start ours.
   const std::string worker_flag =
       common.device.empty() ? "" : tuning_target(common.device).worker_flag;
   note_interruptions();
+  const std::jthread reference([&] {
+    if (!list.tasks.empty()) cache_reference_early(list.tasks[0].workload, common.catalogue);
+  });
   PrivateService service(common.store.database(), worker_flag, flags.verbose);
   const TuningTarget target = tuning_target(common.device);
   if (!target.why_cpu.empty()) {
@@ -72,7 +78,7 @@ void submit_privately(const CommonFlags& common, const Source& source, const Sub
   }
   const std::unique_ptr<Store> server = open_store(service.address(), common.catalogue);
   const v1::JobSpec spec = job_spec(source, device_name(target.device), flags.tuning);
-  wait_and_print(*server, server->submit(spec, source.bytes).job(), common.json,
+  wait_and_print(*server, server->submit(spec, source.bytes).job(), source, common.json,
                  remarks_for(flags.tuning),
                  {.plain = flags.verbose, .check = [&] { service.check_alive(); }});
 }

@@ -65,6 +65,27 @@ std::string totals_text(const v1::JobStatus& status) {
   return text + "\n";
 }
 
+std::string pass_text(const v1::JobStatus& status, const PredictedPass& pass) {
+  std::string text =
+      fmt::format("Predicted pass: {:.1f} us in {} steps", pass.latency_us, pass.steps);
+  if (status.fusions().empty()) return text + "\n";
+  const auto is_taken = [&](const v1::TaskStatus& each) {
+    return pass.workloads.contains(each.workload());
+  };
+  return text + fmt::format(", with {} of {} fusions\n",
+                            std::ranges::count_if(status.fusions(), is_taken),
+                            status.fusions_size());
+}
+
+void add_pass(nlohmann::ordered_json& job, const std::optional<PredictedPass>& pass) {
+  job["predicted_pass_us"] = nullptr;
+  if (!pass) return;
+  job["predicted_pass_us"] = pass->latency_us;
+  for (nlohmann::ordered_json& fusion : job["fusions"]) {
+    fusion["taken"] = pass->workloads.contains(fusion["workload"].get<std::string>());
+  }
+}
+
 std::string remarks_text(const v1::JobStatus& status, Remarks remarks) {
   std::string text;
   int number = 0;
@@ -86,13 +107,14 @@ std::string remarks_text(const v1::JobStatus& status, Remarks remarks) {
 
 }  // namespace
 
-std::string results_table(const v1::JobStatus& status, const Operators& operators,
-                          Remarks remarks) {
+std::string results_table(const v1::JobStatus& status, const Operators& operators, Remarks remarks,
+                          const std::optional<PredictedPass>& pass) {
   TextTable table({">#", "Nodes", "Shape", "Best", ">us", ">TFLOP/s", ">Vendor us", ">Speed-up",
                    status.job() != 0 ? "Trials" : ""});
   for (int task = 0; task < status.tasks_size(); ++task)
     table.add(task_row(task + 1, status.tasks(task), operators));
-  return table.text() + totals_text(status) + remarks_text(status, remarks);
+  return table.text() + totals_text(status) + (pass ? pass_text(status, *pass) : "") +
+         remarks_text(status, remarks);
 }
 
 void print_json(const nlohmann::ordered_json& document) {
@@ -101,16 +123,21 @@ void print_json(const nlohmann::ordered_json& document) {
 }
 
 void print_outcome(const v1::JobStatus& status, const Operators& operators,
-                   std::span<const Device> known, bool json, Remarks remarks) {
+                   std::span<const Device> known, bool json, Remarks remarks,
+                   const Source* source) {
+  const auto device = std::ranges::find(known, status.device(), device_name);
+  std::optional<PredictedPass> pass;
+  if (source != nullptr && device != known.end()) pass = predict_pass(*source, status, *device);
   if (json) {
     nlohmann::ordered_json document = job_json(status);
-    const auto device = std::ranges::find(known, status.device(), device_name);
     if (device != known.end()) add_rooflines(document, *device, operators);
+    if (source != nullptr) add_pass(document, pass);
     print_json(document);
   } else {
     fmt::print("Job {} ({}) {}{}: {} new trials in {:.1f} s\n\n{}", status.job(), status.name(),
                to_text(status.state()), status.device().empty() ? "" : " on " + status.device(),
-               status.new_trials(), status.elapsed_s(), results_table(status, operators, remarks));
+               status.new_trials(), status.elapsed_s(),
+               results_table(status, operators, remarks, pass));
   }
   if (status.state() == v1::STATE_FAILED) {
     fail(ErrorKind::kFailed, "job {} failed: {}", status.job(), status.message());

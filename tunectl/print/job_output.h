@@ -6,6 +6,7 @@
 #include <string>
 
 #include "report/job_json.h"
+#include "tunectl/jobs/predicted_pass.h"
 
 namespace hone {
 
@@ -14,14 +15,15 @@ enum class Remarks { kOfUnanswered, kOfEveryTask };
 
 /// A row for each task, then the total, the speed-ups, and why any task or node has no answer.
 std::string results_table(const v1::JobStatus& status, const Operators& operators,
-                          Remarks remarks = Remarks::kOfUnanswered);
+                          Remarks remarks = Remarks::kOfUnanswered,
+                          const std::optional<PredictedPass>& pass = {});
 
 void print_json(const nlohmann::ordered_json& document);
 /// Prints the table or the JSON, then throws if the job failed or was cancelled. The job's device
-/// is looked for among the `known`.
+/// is looked for among the `known`. With its `source`, a model's pass is predicted.
 void print_outcome(const v1::JobStatus& status, const Operators& operators,
                    std::span<const Device> known, bool json,
-                   Remarks remarks = Remarks::kOfUnanswered);
+                   Remarks remarks = Remarks::kOfUnanswered, const Source* source = nullptr);
 
 /// With --template the table's best may be another's, and a task's message has what was asked for.
 Remarks remarks_for(const v1::TuningOptions& tuning);

@@ -14,7 +14,7 @@ void run_build(const CommonFlags& where, const SourceOptions& source, const RunF
   refuse_database_as_output(flags.file, where.store.database());
   check_output(flags.file, engine::kSavedEngine);
   NamedArrays data = read_data_flags(flags.data);
-  const PlannedModel planned(where, source, flags, data);
+  PlannedModel planned(where, source, flags, data);
   using enum engine::RandomWeights;
   engine::Weights weights(
       planned.plans.model(),

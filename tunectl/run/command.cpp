@@ -82,7 +82,7 @@ void run_model(const CommonFlags& where, const SourceOptions& source, const RunF
     return run_saved(where, source.path(), flags);
   }
   NamedArrays data = read_data_flags(flags.data);
-  const PlannedModel planned(where, source, flags, data);
+  PlannedModel planned(where, source, flags, data);
   RunReport report = report_for(flags, data);
   std::vector<InputForm> forms;
   for (const engine::Port& port : planned.plans.last().inputs)

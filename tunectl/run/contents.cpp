@@ -99,11 +99,14 @@ nlohmann::ordered_json steps_json(const v1::Executable& description,
     Contents& entry = steps.emplace_back();
     entry["node"] = step.node();
     entry["role"] = role_of(step);
-    if (!step.has_layer()) continue;
+    if (!step.has_layer()) {
+      if (step.estimate_us() != 0) entry["predicted_us"] = step.estimate_us();
+      continue;
+    }
     const v1::Executable::Layer& layer = description.layers().at(step.layer());
     entry["workload"] = layer.workload();
     entry["template"] = layer.template_name();
-    if (layer.latency_us() != 0) entry["latency_us"] = layer.latency_us();
+    if (layer.latency_us() != 0) entry["predicted_us"] = entry["latency_us"] = layer.latency_us();
   }
   return steps;
 }

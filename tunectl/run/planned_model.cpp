@@ -4,11 +4,12 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <set>
 
 #include "common/text.h"
 #include "engine/target.h"
+#include "engine/tuning_list.h"
 #include "graph/limits.h"
+#include "graph/sources/lists.h"
 #include "runtime/child_process.h"
 
 namespace hone {
@@ -35,18 +36,15 @@ void tune_missing(CommonFlags where, const engine::Plans& plans, const LocalDevi
                   const RunFlags& flags) {
   std::optional<engine::ServedKernels> known;  // Tuning makes a database that is not there yet.
   if (!where.store.must_exist() || std::filesystem::exists(where.store.database())) {
-    known.emplace(where.store.options(), plans.workloads(), target, flags.no_vendor);
+    known.emplace(where.store.options(), plans, target, flags.no_vendor);
   }
   Source source{.name = clean_text(plans.model().path.filename().string(), kMaxNameBytes)};
-  std::set<std::string> lines;
-  for (const engine::Plan* plan : plans.all()) {
-    for (const engine::Step& step : plan->steps) {
-      const Layer* layer = step.call.layer;
-      if (layer == nullptr || (known && known->has_record(layer->workload))) continue;
-      const Workload& range = plans.workloads().range_of(layer->workload);
-      const auto [line, added] = lines.insert(fmt::format("{} @ {}\n", to_text(range), step.node));
-      if (added) source.bytes += *line;
-    }
+  const auto is_missing = [&](const Workload& workload) {
+    return !known || !known->has_record(workload);
+  };
+  for (const auto& [node, range, is_fusion] :
+       layers_to_tune(plans, target.device.kind, is_missing)) {
+    source.bytes += fmt::format("{}{} @ {}\n", is_fusion ? kFusionPrefix : "", range, node);
   }
   if (source.bytes.empty()) return;
   where.device = device_name(target.device);
@@ -76,13 +74,14 @@ PlannedModel::PlannedModel(const CommonFlags& where, const SourceOptions& source
 }
 
 engine::ServedKernels PlannedModel::kernels(const CommonFlags& where, const RunFlags& flags,
-                                            const LocalDevice& target,
-                                            engine::Weights& weights) const {
+                                            const LocalDevice& target, engine::Weights& weights) {
   if (flags.tune) {
     check_weights(plans.last(), weights);
     tune_missing(where, plans, target, flags);
   }
-  return {where.store.options(), plans.workloads(), target, flags.no_vendor};
+  engine::ServedKernels served(where.store.options(), plans, target, flags.no_vendor);
+  plans.take_fusions(served.times(), target.device);
+  return served;
 }
 
 }  // namespace hone

@@ -12,10 +12,10 @@ struct PlannedModel {
   PlannedModel(const CommonFlags& where, const SourceOptions& source, const RunFlags& flags,
                const NamedArrays& data);
 
-  /// First tunes what is missing, if the flags ask. Call it before this process uses the GPU, so
-  /// that the worker has that to itself.
+  /// First tunes what is missing, if the flags ask, and last takes the fusions that pay. Call it
+  /// before this process uses the GPU, so that the worker has that to itself.
   engine::ServedKernels kernels(const CommonFlags& where, const RunFlags& flags,
-                                const LocalDevice& target, engine::Weights& weights) const;
+                                const LocalDevice& target, engine::Weights& weights);
 
   engine::Plans plans;
 };

@@ -42,18 +42,33 @@ void print_profile(const nlohmann::ordered_json& steps) {
   const auto time = [](const nlohmann::ordered_json& step, const char* key) {
     return step.contains(key) ? fmt::format("{:.1f}", step[key].get<double>()) : "";
   };
-  fmt::print(kRow, "In pass (us)", "Record (us)", "Kernel", "Node");
+  fmt::print(kRow, "In pass (us)", "Predicted", "Kernel", "Node");
   for (const nlohmann::ordered_json& step : steps) {
-    fmt::print(kRow, time(step, "in_pass_us"), time(step, "latency_us"),
+    fmt::print(kRow, time(step, "in_pass_us"), time(step, "predicted_us"),
                step.value("template", step["role"].get<std::string>()),
                step["node"].get<std::string>());
   }
+}
+
+/// Empty with a layer on a fallback, and for a range, whose records have the times at their tops.
+std::optional<double> predicted_us(const engine::Context& context) {
+  const v1::Executable& description = context.engine()->description();
+  if (!description.input_shapes().empty()) return std::nullopt;
+  double total_us = 0;
+  for (const nlohmann::ordered_json& step : steps_json(description, context.program())) {
+    if (!step.contains("predicted_us")) return std::nullopt;
+    total_us += step["predicted_us"].get<double>();
+  }
+  return total_us;
 }
 
 void print_times(const std::string& device, engine::Context& context) {
   const SampleSummary pass = context.time();
   fmt::print("A pass on {} takes {:.1f} us (median of {} samples, spread {:.1f}%)\n", device,
              pass.median, pass.count, 100 * pass.spread);
+  if (const std::optional<double> predicted = predicted_us(context)) {
+    fmt::print("The records predict {:.1f} us\n", *predicted);
+  }
   for (const RolePart& part : time_roles(context)) {
     fmt::print("  {:<22}{:>6.1f}%  {:>4} in a pass\n", part.label, 100 * part.share,
                part.steps.size());
@@ -89,6 +104,8 @@ void print_run_report(const RunReport& report, engine::Context& context, bool js
                                     {"random_weights", report.random_weights},
                                     {"arena_bytes", description.arena_bytes()},
                                     {"fallback", fallback}};
+    if (const std::optional<double> predicted = predicted_us(context))
+      document["predicted_us"] = *predicted;
     for (const RolePart& part : time_roles(context)) document["shares"][part.key] = part.share;
     document["outputs"] = outputs;
     document["steps"] = profile_json(report, context);

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "common/daemon_flags.h"
+#include "runtime/libraries.h"
 #include "worker/daemon/daemon.h"
 #include "worker/daemon/gpu_claims.h"
 #include "worker/harness/gpu_monitor.h"
@@ -31,10 +32,29 @@ std::stop_token drain_on_signal() {
   return drain.get_token();
 }
 
+/// A private server is started at the same time as its worker, and may have to wait for its
+/// database. Until it listens, no GPU must be kept from the command that has that database.
+void wait_for_socket(std::string_view address, const std::stop_token& drain) {
+  constexpr std::string_view kScheme = "unix:";
+  if (!address.starts_with(kScheme)) return;
+  std::error_code ignored;
+  while (!std::filesystem::exists(address.substr(kScheme.size()), ignored) &&
+         !drain.stop_requested()) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
 void work(const std::string& server, const std::string& choice, bool is_private,
           PipelineOptions options) {
   const std::stop_token drain = drain_on_signal();
+  // To load the libraries takes about as long as to start the driver.
+  const std::jthread libraries([&] {
+    if (choice == "cpu" || !find_library(Library::kDriver).found()) return;
+    for (const Library each : {Library::kNvrtc, Library::kCublasLt, Library::kCudnn})
+      find_library(each);
+  });
   const std::vector<LocalDevice> offered = choose_devices(choice);
+  if (is_private) wait_for_socket(server, drain);
   const bool is_named = (is_private || !choice.empty()) && offered.size() == 1;
   const auto is_busy = [&](const LocalDevice& gpu) {
     return !is_named && gpu_process_count(gpu.uuid) > 0;

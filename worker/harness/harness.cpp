@@ -317,7 +317,7 @@ class Session {
   }
 
   void time_final() {
-    constexpr int kRounds = 5;
+    constexpr int kRounds = 3;
     time_in_rounds(kRounds);
     if (verdict_.fatal_entry || find_disturbance().empty()) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(20));

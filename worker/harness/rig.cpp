@@ -1,22 +1,24 @@
 #include "worker/harness/rig.h"
 
-#include <set>
-
 #include "common/error.h"
 
 namespace hone {
 
-Recipe harness_kernels(int compute_capability, const Operators& operators) {
-  Recipe recipe{.target = fmt::format("sm_{}", compute_capability)};
-  recipe.source = portable_file("portable/values.h");
-  recipe.source += harness_source("kernels/inspection.h");
-  recipe.source += harness_source("kernels/entries.cuh");
-  std::set<std::string_view> added;
+std::map<std::string, Recipe> harness_kernels(int compute_capability, const Operators& operators) {
+  std::map<std::string, Recipe> recipes;
+  const auto add = [&](const std::string& name, std::string source) {
+    recipes[name] = {.target = fmt::format("sm_{}", compute_capability),
+                     .source = std::move(source)};
+  };
+  const std::string_view values = portable_file("portable/values.h");
+  add(kOwnKernels, fmt::format("{}{}{}", values, harness_source("kernels/inspection.h"),
+                               harness_source("kernels/entries.cuh")));
+  add(kOtherLayer, std::string(harness_source("kernels/other_layer.cuh")));
   for (const OperatorType& type : operators.types) {
-    if (type.reference != nullptr && added.insert(type.reference->name).second)
-      recipe.source += type.reference->source;
+    if (type.reference == nullptr) continue;
+    add(type.reference->entry(), fmt::format("{}{}", values, type.reference->source));
   }
-  return recipe;
+  return recipes;
 }
 
 #ifndef HONE_HAS_CUDA

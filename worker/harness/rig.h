@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -76,8 +77,10 @@ std::unique_ptr<Rig> make_cpu_rig();
 std::unique_ptr<Rig> make_cuda_rig(const LocalDevice& gpu, const BinaryCache& cache,
                                    const Catalogue& catalogue);
 
-/// The harness's own GPU kernels and the operators' references, to be compiled.
-Recipe harness_kernels(int compute_capability, const Operators& operators);
+inline constexpr const char *kOwnKernels = "", *kOtherLayer = "hone_other_layer";
+/// What a GPU's harness compiles, each by itself so that all can be at once: its own kernels, the
+/// one that stands for other layers, and each reference under the name of its entry.
+std::map<std::string, Recipe> harness_kernels(int compute_capability, const Operators& operators);
 /// The text of a file of worker/kernels/, by its path under worker/.
 std::string_view harness_source(std::string_view path);
 

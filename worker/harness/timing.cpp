@@ -9,7 +9,7 @@ namespace {
 
 /// Starting a graph costs a few microseconds, which many launches share. A search needs only the
 /// order of its candidates.
-constexpr int kSearchLaunches = 20, kFinalLaunches = 100;
+constexpr int kSearchLaunches = 20, kFinalLaunches = 40;
 /// A launch on its own takes up to this much longer than one of many.
 constexpr double kLoneLaunchUs = 8;
 /// Cold caches and cold code add up to this much more to the first.
@@ -45,8 +45,8 @@ TimingPlan plan_search_timing(double rough_us, double leader_us, const TimingOpt
 }
 
 TimingPlan plan_final_timing(double rough_us, const TimingOptions& options) {
-  const int launches = launches_to_fill(700, rough_us, kFinalLaunches);
-  return with_options({launches, rough_us < kLongKernelUs ? 15 : 5}, rough_us, options);
+  const int launches = launches_to_fill(500, rough_us, kFinalLaunches);
+  return with_options({launches, rough_us < kLongKernelUs ? 9 : 5}, rough_us, options);
 }
 
 }  // namespace hone

@@ -16,6 +16,7 @@
 #include "common/error.h"
 #include "common/priority.h"
 #include "common/text.h"
+#include "runtime/libraries.h"
 #include "worker/runner/protocol.h"
 #include "workload/wire.h"
 
@@ -55,6 +56,7 @@ void keep_freed_memory() {
   std::atomic<bool> compiling = false;
   std::thread([&] {
     lower_thread_priority();  // The threads that feed a device go first.
+    if (setup.compiles_for_gpu) find_library(Library::kNvrtc);
     serve(channel, [&](const std::string& request) {
       compiling = true;
       CachedCompilation answer = cache.compile(parse_artifact(request));
@@ -118,6 +120,8 @@ void serve_measuring(Channel& channel, const Setup& setup, const Operators& oper
 
 [[noreturn]] void run_device(const Setup& setup, const Catalogue& catalogue,
                              std::vector<Channel>& channels) {
+  // The harness has one stream, and a context with one queue takes half as long to make.
+  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
   double start_s = 0;
   std::packaged_task<std::shared_ptr<Rig>()> start([&]() -> std::shared_ptr<Rig> {
     const Stopwatch stopwatch(start_s);

@@ -186,6 +186,7 @@ struct Buffers {
 #endif
 #define HONE_REFERENCE_ENTRY extern "C" __global__
 
+constexpr int kWarpThreads = 32;
 HONE_PORTABLE Index thread_number() { return Index(blockIdx.x) * blockDim.x + threadIdx.x; }
 HONE_PORTABLE Index thread_count() { return Index(gridDim.x) * blockDim.x; }
 
@@ -201,8 +202,14 @@ HONE_PORTABLE Number sum_over_lanes(Number value, int lanes = 32) {
 #define HONE_IN_PLACE const
 #define HONE_REFERENCE_ENTRY inline
 
+constexpr int kWarpThreads = 1;
 inline Index thread_number() { return 0; }
 inline Index thread_count() { return 1; }
+
+template <class Number>
+Number sum_over_lanes(Number value, int /*lanes*/ = 1) {
+  return value;
+}
 #endif
 
 #define HONE_REFERENCE(Job)                                                       \

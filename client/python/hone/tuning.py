@@ -30,6 +30,7 @@ def tune(
     trials: int = 0,
     retune: bool = False,
     vendor: bool = True,
+    fusions: bool = True,
     server: str | None = None,
     database: FilePath | None = None,
     progress: bool = True,
@@ -51,6 +52,7 @@ def tune(
     flags += [f"--input={text}" for text in input_texts(inputs)]
     flags += [f"--precision-for={glob}={each}" for glob, each in (precision_for or {}).items()]
     flags += ["--retune"] * bool(retune) + ["--no-vendor"] * (not vendor)
+    flags += ["--no-fusions"] * (not fusions)
     with _as_file(model) as path:
         job = submit(path, flags, progress)
     return JobStatus(

@@ -2,6 +2,7 @@
 
 #include "engine/compiler/assembly/sizes.h"
 #include "engine/compiler/passes/arena.h"
+#include "engine/compiler/prediction.h"
 #include "runtime/launcher.h"
 
 namespace hone::engine {
@@ -91,6 +92,7 @@ void Assembler::add_generic_step(const Step& step) {
   v1::Executable::Step& added = *program_.add_steps();
   added.set_node(step.node);
   added.set_conversion(step.role == StepRole::kConversion);
+  added.set_estimate_us(generic_step_us(shared_.device, plan_.moved_bytes(step)));
   added.set_generic_kernel(static_cast<int>(shared_.generic.index_of.at(&step)));
   for (const Assignment& assignment : step.assignments) {
     for (const auto& [id, offset] : plan_.slots_of(assignment)) {

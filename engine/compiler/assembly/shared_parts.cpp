@@ -27,8 +27,11 @@ std::string code_key(const Recipe& recipe) {
 }  // namespace
 
 SharedParts::SharedParts(const ConstantIds& constant_ids, const GenericKernels& generic_kernels,
-                         const Device& device, StorageKind last_constant)
-    : ids(constant_ids), generic(generic_kernels), last_constant_(last_constant) {
+                         const Device& target_device, StorageKind last_constant)
+    : ids(constant_ids),
+      generic(generic_kernels),
+      device(target_device),
+      last_constant_(last_constant) {
   description_.set_version(kExecutableVersion);
   v1::Executable::Target& target = *description_.mutable_target();
   target.set_device(device_name(device));

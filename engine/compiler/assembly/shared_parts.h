@@ -14,10 +14,11 @@ class SharedParts {
 
   /// Storages up to the kind `last_constant` are streamed, and the steps compute the others.
   SharedParts(const ConstantIds& constant_ids, const GenericKernels& generic_kernels,
-              const Device& device, StorageKind last_constant);
+              const Device& target_device, StorageKind last_constant);
 
   const ConstantIds& ids;
   const GenericKernels& generic;
+  const Device& device;
 
   v1::Executable& description() { return description_; }
   v1::Executable::Program& add_program() { return *description_.add_programs(); }

@@ -34,6 +34,30 @@ std::vector<Workload> Plan::workloads() const {
   return found;
 }
 
+int64_t Plan::moved_bytes(const Step& step) const {
+  int64_t bytes = 0;
+  for (const Assignment& assignment : step.assignments) {
+    std::map<StorageId, int64_t> touched;
+    const auto include = [&](const View& view) {
+      int64_t elements = 1;
+      for (size_t axis = 0; axis < view.shape.size(); ++axis) {
+        if (view.strides[axis] != 0) elements *= view.shape[axis];
+      }
+      touched[view.storage] = std::max(touched[view.storage], elements);
+    };
+    assignment.target.for_each_view(include);
+    assignment.result.for_each_view(include);
+    for (const Stage& stage : assignment.stages) stage.term.for_each_view(include);
+    for (const auto& [id, elements] : touched) {
+      // A table of constants is mostly looked up, and not read whole.
+      const int64_t most =
+          storages[id].is_constant() ? assignment.target.size() : storages[id].elements;
+      bytes += std::min(elements, most) * facts_of(storages[id].type).bytes;
+    }
+  }
+  return bytes;
+}
+
 std::vector<Slot> Plan::slots_of(const Assignment& assignment) const {
   std::vector<Slot> slots;
   for (const StorageId id : assignment.storages()) slots.push_back({id, storages[id].elements});

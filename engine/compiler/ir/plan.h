@@ -41,7 +41,7 @@ struct LayerCall {
   std::map<Buffer, View> arguments;        ///< All that may change from pass to pass.
   View weights;                            ///< If constant: not yet folded, in the kernel's order.
   std::map<std::string, View> parameters;  ///< The other tensors that the layer's binding names.
-  std::vector<LayerCall> parts;  ///< For merged products, with the weights and parameters.
+  std::vector<LayerCall> parts;  ///< Its parts or stages, with the weights and parameters.
 };
 
 /// `term` combined over each row by Add, Mul, Max or Min.
@@ -128,6 +128,8 @@ struct Plan {
 
   /// Each once.
   std::vector<Workload> workloads() const;
+  /// What a step that is no layer reads and writes, at most.
+  int64_t moved_bytes(const Step& step) const;
   /// One for each of its storages. They start where it reads, so that steps which take different
   /// slices of a tensor can share a kernel.
   std::vector<Slot> slots_of(const Assignment& assignment) const;

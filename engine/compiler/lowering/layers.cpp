@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/compiler/lowering/attention.h"
+#include "engine/compiler/lowering/fusions.h"
 #include "engine/compiler/lowering/norms.h"
 #include "graph/model/layer_ops.h"
 #include "graph/shapes/call.h"
@@ -39,15 +40,6 @@ std::map<std::string, View> parameter_views(Builder& build, const TaskNode& bind
     views[name] = constant_view(build, value_of(build.plan.model->find_tensor(name)), name);
   }
   return views;
-}
-
-/// The Transpose that takes axes lettered as `from` to `to`. A 1-D convolution lacks some letters.
-Integers axes_between(std::string_view from, std::string_view to) {
-  Integers axes;
-  for (const char letter : to) {
-    if (from.find(letter) != std::string::npos) axes.push_back(from.find(letter));
-  }
-  return axes;
 }
 
 /// The letters of `layout` that `order` has too.
@@ -110,6 +102,13 @@ class LayerLowering {
     return layer_.output == kAbsent ? results : std::vector{as_modelled(output)};
   }
 
+  LayerCall as_stage() {
+    if (layer_.residual != kAbsent)
+      add_argument(Linear::kResidual, residual(), workload_.output_type);
+    add_constants(conv_ != nullptr ? conv_weights() : dense_weights());
+    return std::move(step_.call);
+  }
+
  private:
   void add_constants(const Value& weights) {
     if (workload_.constant_weights) {
@@ -140,27 +139,37 @@ class LayerLowering {
     const std::string& order = binding_.input.order;
     const Value input = build_.transposed(value_of_(layer_.input),
                                           axes_between(order, to_text(conv_->shape.input_layout)));
+    return {input, conv_weights()};
+  }
+
+  Value conv_weights() {
     Value weights = value_of_(layer_.weights);
     if (workload_.constant_weights) weights = build_.stored(weights);
     if (!conv_->shape.transposed) {
-      return {input, build_.transposed(weights, axes_between(binding_.weights.order, "krsc"))};
+      return build_.transposed(weights, axes_between(binding_.weights.order, "krsc"));
     }
     const ConvShape& conv = conv_->shape;
     weights = build_.transposed(weights, axes_between(binding_.weights.order, "ckrs"));
     weights = build_.reshaped(
         weights, {conv.groups, conv.c / conv.groups, conv.k / conv.groups, conv.r, conv.s});
-    return {input, build_.transposed(weights, {0, 2, 3, 4, 1})};
+    return build_.transposed(weights, {0, 2, 3, 4, 1});
   }
 
-  std::pair<Value, Value> dense_operands() {
+  Value dense_weights() {
     const DenseShape& dense = layer_.workload.as<Dense>()->shape;
-    Value input = value_of_(layer_.input), weights = value_of_(layer_.weights);
+    Value weights = value_of_(layer_.weights);
     if (workload_.constant_weights) weights = build_.stored(weights);
     if (binding_.weights.order.ends_with('n') && !dense.weights_kn) {
       Integers axes = all_axes(weights.rank());
       std::swap(axes[axes.size() - 1], axes[axes.size() - 2]);
       weights = build_.transposed(weights, axes);
     }
+    return weights;
+  }
+
+  std::pair<Value, Value> dense_operands() {
+    const DenseShape& dense = layer_.workload.as<Dense>()->shape;
+    Value input = value_of_(layer_.input), weights = dense_weights();
     // An operand that is broadcast over only some of the batch axes is expanded.
     const Integers own = leading_axes(weights), others = leading_axes(input);
     const auto expanded = [&](const Value& matrices, size_t unbatched) {
@@ -247,13 +256,28 @@ class LayerLowering {
 
 }  // namespace
 
+Integers axes_between(std::string_view from, std::string_view to) {
+  Integers axes;
+  for (const char letter : to) {
+    if (from.find(letter) != std::string::npos) axes.push_back(from.find(letter));
+  }
+  return axes;
+}
+
+LayerCall stage_call(Builder& build, const Layer& stage,
+                     const std::function<Value(TensorId)>& value_of) {
+  return LayerLowering(build, stage, value_of).as_stage();
+}
+
 std::vector<TensorId> layer_inputs(const Model& model, const Layer& layer) {
   if (layer.is_attention()) return attention_inputs(model, layer);
   std::vector<TensorId> inputs{layer.input, layer.weights, layer.residual};
-  for (const Layer& part : layer.parts) {
+  if (!layer.stages.empty()) inputs.resize(1);
+  for (const Layer& part : layer.stages.empty() ? layer.parts : layer.stages) {
     const std::vector<TensorId> own = layer_inputs(model, part);
     inputs.insert(inputs.end(), own.begin() + 1, own.end());
   }
+  if (!layer.stages.empty()) return inputs;
   for (const std::string& name : parameter_names(layer.binding)) {
     inputs.push_back(model.find_tensor(name));
   }
@@ -262,7 +286,8 @@ std::vector<TensorId> layer_inputs(const Model& model, const Layer& layer) {
 
 std::vector<Value> lower_layer(Builder& build, const Layer& layer,
                                const std::function<Value(TensorId)>& value_of,
-                               const std::optional<Value>& place) {
+                               const PlaceOf& place_of) {
+  if (!layer.stages.empty()) return lower_fusion(build, layer, value_of, place_of);
   if (layer.is_attention()) return {lower_attention(build, layer, value_of)};
   if (layer.workload.as<Norm>() != nullptr) {
     return lower_norm(
@@ -270,7 +295,8 @@ std::vector<Value> lower_layer(Builder& build, const Layer& layer,
         value_of);
   }
   LayerLowering lowering(build, layer, value_of);
-  return layer.parts.empty() ? std::vector{lowering.lower(place)} : lowering.lower_merged();
+  return layer.parts.empty() ? std::vector{lowering.lower(place_of(layer.output))}
+                             : lowering.lower_merged();
 }
 
 Value allocate_join(Builder& build, const Join& join) {

@@ -171,7 +171,7 @@ class Lowering {
     const Node& node = *unit.node;
     const auto fetch = [this](TensorId id) { return value_of(id); };
     if (unit.layer != nullptr)
-      return lower_layer(build_, *unit.layer, fetch, place_of(unit.layer->output));
+      return lower_layer(build_, *unit.layer, fetch, [this](TensorId id) { return place_of(id); });
     const Rule& rule = rule_for(node);
     if (node.output(0) == kAbsent) bad_input("it has no output");
     shape_of(node.output(0));

@@ -42,7 +42,13 @@ Value folded_list(Builder& build, const LayerCall& call, const Fold& fold, Scala
   return list;
 }
 
-Value constant_for(Builder& build, const LayerCall& call, const Parameter& parameter) {
+Value constant_for(Builder& build, const LayerCall& call, Parameter parameter) {
+  if (!call.layer->stages.empty()) {
+    constexpr std::string_view kOfFirst = "first_";
+    const bool is_first = parameter.name.starts_with(kOfFirst);
+    if (is_first) parameter.name.erase(0, kOfFirst.size());
+    return constant_for(build, is_first ? call.parts.front() : call.parts.back(), parameter);
+  }
   const TaskNode& binding = call.layer->binding;
   if (parameter.name == "weights") return value_in(build.plan, call.weights);
   if (parameter.name == "bias")

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "common/error.h"
-#include "ops/linear/linear.h"
+#include "ops/fused/two_layers.h"
 #include "ops/norm/norm.h"
 
 namespace hone::engine {
@@ -170,8 +170,17 @@ std::map<Buffer, Array> fold_constants(const LayerCall& call,
   if (call.layer->is_attention()) return {};
   if (const Norm* norm = call.layer->workload.as<Norm>()) return fold_norm(call, *norm, read);
   if (call.parts.empty()) return fold_one_layer(call, read);
-  // The output's channels are the first axis of the weights and of the bias.
   std::map<Buffer, Array> constants;
+  if (!call.layer->stages.empty()) {
+    for (const LayerCall& stage : call.parts) {
+      for (auto& [buffer, array] : fold_one_layer(stage, read)) {
+        constants[&stage == &call.parts.back() ? buffer : TwoLayers::of_first(buffer)] =
+            std::move(array);
+      }
+    }
+    return constants;
+  }
+  // The output's channels are the first axis of the weights and of the bias.
   for (const LayerCall& part : call.parts) {
     for (const auto& [buffer, array] : fold_one_layer(part, read)) {
       Array& all = constants.try_emplace(buffer, Array{array.type, {0}}).first->second;

@@ -25,10 +25,13 @@ std::vector<DataType> types_for_layers(const Model& model, const std::vector<Uni
       for (const TensorId id : {layer->input, layer->residual})
         want(id, data_type(norm->input_type));
     } else if (layer != nullptr) {
-      const Linear& workload = layer->linear();
-      want(layer->input, data_type(workload.input_type));
-      want(layer->residual, data_type(workload.output_type));
-      if (!workload.constant_weights) want(layer->weights, data_type(workload.weights_type));
+      for (const Parameter& each : layer->workload.signature().parameters) {
+        if (each.role != ParameterRole::kInput) continue;
+        const TensorId operand = each.buffer == Linear::kInput     ? layer->input
+                                 : each.buffer == Linear::kWeights ? layer->weights
+                                                                   : layer->residual;
+        want(operand, data_type(each.type));
+      }
     } else if (unit->node->is({"Transpose", "Reshape", "Flatten", "Squeeze", "Unsqueeze",
                                "Identity", "Slice", "Split", "Concat", "Pad", "MaxPool",
                                "Resize"})) {

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "common/arithmetic.h"
+#include "worker/harness/rig.h"
 
 namespace hone {
 
-HarnessKernels::HarnessKernels(std::shared_future<std::string> binary, Device device,
-                               CUstream stream)
-    : device_(std::move(device)), stream_(stream), binary_(std::move(binary)) {}
+HarnessKernels::HarnessKernels(Binaries binaries, Device device, CUstream stream)
+    : device_(std::move(device)), stream_(stream), binaries_(std::move(binaries)) {}
 
 HarnessKernels::Grid HarnessKernels::grid_for(int64_t items, int64_t rows) const {
   Grid grid{.rows = rows};
@@ -17,26 +17,35 @@ HarnessKernels::Grid HarnessKernels::grid_for(int64_t items, int64_t rows) const
   return grid;
 }
 
-void HarnessKernels::launch(const std::string& entry, Grid grid, void* first, void* second) {
-  if (!module_) {
-    module_ = load_module(binary_.get());
-    // All at once, so that none is loaded during a capture.
-    for (const char* name :
-         {"hone_fill", "hone_hold", "hone_write_late", "hone_compare", "hone_digest"}) {
-      functions_[name] = find_function(module_.get(), name);
-    }
+CUfunction HarnessKernels::function(const std::string& entry) {
+  if (const auto known = functions_.find(entry); known != functions_.end()) return known->second;
+  const bool is_own = !binaries_.contains(entry);
+  CUmodule module =
+      modules_.emplace_back(load_module(binaries_.at(is_own ? kOwnKernels : entry).get())).get();
+  if (!is_own) return functions_[entry] = find_function(module, entry);
+  // All at once, so that none is loaded during a capture.
+  for (const char* name :
+       {"hone_fill", "hone_hold", "hone_write_late", "hone_compare", "hone_digest"}) {
+    functions_[name] = find_function(module, name);
   }
-  // A reference is never captured, so it can wait for its first use.
-  if (!functions_.contains(entry)) functions_[entry] = find_function(module_.get(), entry);
+  return functions_.at(entry);
+}
+
+void HarnessKernels::launch(const std::string& entry, Grid grid, void* first, void* second) {
+  CUlaunchAttribute dependent{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+  dependent.value.programmaticStreamSerializationAllowed = 1;
   const CUlaunchConfig config{.gridDimX = static_cast<unsigned>(grid.columns),
                               .gridDimY = static_cast<unsigned>(grid.rows),
                               .gridDimZ = 1,
                               .blockDimX = static_cast<unsigned>(grid.threads),
                               .blockDimY = 1,
                               .blockDimZ = 1,
-                              .hStream = stream_};
+                              .sharedMemBytes = static_cast<unsigned>(grid.shared_bytes),
+                              .hStream = stream_,
+                              .attrs = &dependent,
+                              .numAttrs = grid.dependent_launch ? 1U : 0U};
   std::array arguments{first, second};
-  HONE_CUDA(cuLaunchKernelEx, &config, functions_.at(entry), arguments.data(), nullptr);
+  HONE_CUDA(cuLaunchKernelEx, &config, function(entry), arguments.data(), nullptr);
 }
 
 void HarnessKernels::fill(portable::Fill job) {
@@ -46,6 +55,28 @@ void HarnessKernels::fill(portable::Fill job) {
 void HarnessKernels::hold(std::chrono::microseconds length) {
   int64_t cycles = length.count() * device_.clock_mhz;
   launch("hone_hold", {.threads = 1}, &cycles);
+}
+
+void HarnessKernels::run_other_layer() {
+  constexpr double kBusyUs = 1.5;
+  const bool overlaps = device_.compute_capability >= 90;
+  // As a layer does, it leaves room for the next. With any more room, its copies would be spread
+  // unevenly when it is timed alone, and too much time would be taken off.
+  const int shared_bytes = overlaps ? device_.shared_bytes_per_multiprocessor / 2 - 4096 : 0;
+  if (!functions_.contains(kOtherLayer)) {
+    CUfunction loaded = function(kOtherLayer);
+    HONE_CUDA(cuFuncSetAttribute, loaded, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+              shared_bytes);
+    HONE_CUDA(cuFuncSetAttribute, loaded, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+              CU_SHAREDMEM_CARVEOUT_MAX_SHARED);
+  }
+  auto cycles = static_cast<int64_t>(kBusyUs * device_.clock_mhz);
+  uint64_t no_result = 0;
+  launch(kOtherLayer,
+         {.columns = device_.multiprocessors,
+          .shared_bytes = shared_bytes,
+          .dependent_launch = overlaps},
+         &cycles, &no_result);
 }
 
 void HarnessKernels::write_late(portable::LateWrite job) {

@@ -11,15 +11,19 @@
 
 namespace hone {
 
-/// Queues the kernels of worker/kernels/entries.cuh, and references, on one stream.
+/// Queues the kernels of worker/kernels/, and references, on one stream.
 class HarnessKernels {
  public:
-  /// The first launch waits for the binary.
-  HarnessKernels(std::shared_future<std::string> binary, Device device, CUstream stream);
+  /// By their names in harness_kernels. The first launch from each waits for it.
+  using Binaries = std::map<std::string, std::shared_future<std::string>>;
+
+  HarnessKernels(Binaries binaries, Device device, CUstream stream);
 
   CUstream stream() const { return stream_; }
   void fill(portable::Fill job);
   void hold(std::chrono::microseconds length);
+  /// Its first call must not be captured.
+  void run_other_layer();
   void write_late(portable::LateWrite job);
   void reference(Reference job, portable::Buffers buffers);
   void compare(portable::Comparison job, uint64_t tally_address);
@@ -27,16 +31,18 @@ class HarnessKernels {
 
  private:
   struct Grid {
-    int64_t columns = 1, rows = 1, threads = 256;
+    int64_t columns = 1, rows = 1, threads = 256, shared_bytes = 0;
+    bool dependent_launch = false;
   };
   /// Threads enough for `items`, up to what the device holds at once.
   Grid grid_for(int64_t items, int64_t rows = 1) const;
+  CUfunction function(const std::string& entry);
   void launch(const std::string& entry, Grid grid, void* first, void* second = nullptr);
 
   Device device_;
   CUstream stream_;
-  std::shared_future<std::string> binary_;
-  CudaOwner<CUmodule> module_;
+  Binaries binaries_;
+  std::vector<CudaOwner<CUmodule>> modules_;
   std::map<std::string, CUfunction> functions_;
 };
 

@@ -1,41 +1,43 @@
 #include "worker/harness/cuda/replay.h"
 
+#include <algorithm>
+
+#include "common/arithmetic.h"
 #include "common/error.h"
 
 namespace hone {
 namespace {
 
+constexpr int kInterludesAlone = 24;
+constexpr std::chrono::milliseconds kLongestDrift(100);
+
+std::vector<double> time_graph(StreamTimer& timer, CUgraphExec graph, int count) {
+  return timer.time_spans([&] { HONE_CUDA(cuGraphLaunch, graph, timer.stream()); }, count, 3);
+}
+
 class GraphReplay : public Replay {
  public:
-  GraphReplay(StreamTimer& timer, const Call& call, int launches, const Call& flush)
-      : timer_(timer), launches_(launches) {
-    calls_ = capture_patiently(timer.stream(), [&] {
-      for (int i = 0; i < launches; ++i) {
-        if (flush) flush();
-        call();
-      }
-    });
-    if (!flush) return;
-    flushes_ = capture_patiently(timer.stream(), [&] {
-      for (int i = 0; i < launches; ++i) flush();
-    });
-  }
+  GraphReplay(StreamTimer& timer, CudaOwner<CUgraphExec> graph, int launches, Interlude& interlude,
+              int64_t interludes)
+      : timer_(timer),
+        graph_(std::move(graph)),
+        launches_(launches),
+        interlude_(interlude),
+        interludes_(interludes) {}
 
   std::vector<double> sample(int count) override {
-    const double flushes_us = flushes_ ? summarise(time_graph(flushes_.get(), count)).median : 0;
-    std::vector<double> samples = time_graph(calls_.get(), count);
-    for (double& sample : samples) sample = (sample - flushes_us) / launches_;
+    const double others_us = static_cast<double>(interludes_) * interlude_.own_us();
+    std::vector<double> samples = time_graph(timer_, graph_.get(), count);
+    for (double& sample : samples) sample = (sample - others_us) / launches_;
     return samples;
   }
 
  private:
-  std::vector<double> time_graph(CUgraphExec graph, int count) {
-    return timer_.time_spans([&] { HONE_CUDA(cuGraphLaunch, graph, timer_.stream()); }, count, 3);
-  }
-
   StreamTimer& timer_;
+  CudaOwner<CUgraphExec> graph_;
   int launches_;
-  CudaOwner<CUgraphExec> calls_, flushes_;
+  Interlude& interlude_;
+  int64_t interludes_;
 };
 
 }  // namespace
@@ -50,9 +52,33 @@ CudaOwner<CUgraphExec> capture_patiently(CUstream stream, const Call& enqueue) {
   }
 }
 
-std::unique_ptr<Replay> record_graph(StreamTimer& timer, const Call& call, int launches,
-                                     const Call& flush) {
-  return std::make_unique<GraphReplay>(timer, call, launches, flush);
+Interlude::Interlude(StreamTimer& timer, Call work, int period)
+    : timer_(timer), work_(std::move(work)), period_(period) {
+  work_();  // Nothing may be loaded during a capture.
+  alone_ = capture_patiently(timer.stream(), [&] {
+    for (int i = 0; i < kInterludesAlone; ++i) work_();
+  });
+}
+
+std::unique_ptr<Replay> Interlude::record(const Call& call, int launches) {
+  CudaOwner<CUgraphExec> graph = capture_patiently(timer_.stream(), [&] {
+    for (int i = 0; i < launches; ++i) {
+      if (i % period_ == 0) work_();
+      call();
+    }
+  });
+  return std::make_unique<GraphReplay>(timer_, std::move(graph), launches, *this,
+                                       ceil_div(launches, period_));
+}
+
+double Interlude::own_us() {
+  const auto now = std::chrono::steady_clock::now();
+  if (own_us_ == 0 || now - measured_ > kLongestDrift) {
+    // A disturbance adds time, and to take that off would make kernels look quicker than they are.
+    own_us_ = std::ranges::min(time_graph(timer_, alone_.get(), 4)) / kInterludesAlone;
+    measured_ = now;
+  }
+  return own_us_;
 }
 
 }  // namespace hone

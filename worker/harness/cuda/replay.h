@@ -1,16 +1,33 @@
-// Timing on a GPU, by replays of a CUDA graph.
+// Many calls in a CUDA graph, with other work between them whose own time is taken off.
 #pragma once
+
+#include <chrono>
 
 #include "runtime/cuda/stream_timer.h"
 #include "worker/harness/rig.h"
 
 namespace hone {
 
-/// As capture_graph, but tries again if another thread's work spoils the capture.
+/// A library that plans on another thread can spoil a capture, so a failure is tried again.
 CudaOwner<CUgraphExec> capture_patiently(CUstream stream, const Call& enqueue);
 
-/// With `flush`, each call runs behind it, and the time of the flushes alone is taken off.
-std::unique_ptr<Replay> record_graph(StreamTimer& timer, const Call& call, int launches,
-                                     const Call& flush);
+/// Work that changes what the caches hold, ahead of one call in every `period`.
+class Interlude {
+ public:
+  /// The timer must outlive this, and this the replays.
+  Interlude(StreamTimer& timer, Call work, int period);
+
+  std::unique_ptr<Replay> record(const Call& call, int launches);
+  /// Of the work by itself. It is measured again when it has grown old, as clocks drift.
+  double own_us();
+
+ private:
+  StreamTimer& timer_;
+  Call work_;
+  int period_;
+  CudaOwner<CUgraphExec> alone_;
+  double own_us_ = 0;
+  std::chrono::steady_clock::time_point measured_;
+};
 
 }  // namespace hone

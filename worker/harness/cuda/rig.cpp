@@ -15,12 +15,12 @@ namespace {
 
 class CudaRig : public Rig {
  public:
-  CudaRig(const LocalDevice& gpu, std::shared_future<std::string> binary, OpenVendor open_vendor)
+  CudaRig(const LocalDevice& gpu, HarnessKernels::Binaries binaries, OpenVendor open_vendor)
       : gpu_(gpu),
         open_vendor_(open_vendor),
         context_(gpu.ordinal),
         stream_(make_stream()),
-        kernels_(std::move(binary), gpu.device, stream_.get()),
+        kernels_(std::move(binaries), gpu.device, stream_.get()),
         timer_(kernels_.stream(), [this](auto length) { kernels_.hold(length); }),
         findings_(sizeof(portable::Findings)) {}
 
@@ -72,7 +72,15 @@ class CudaRig : public Rig {
   double time_first(const Call& call) override { return timer_.time_single_span(call); }
 
   std::unique_ptr<Replay> record(const Call& call, int launches, CacheMode cache) override {
-    return record_graph(timer_, call, launches, cache == CacheMode::kCold ? cache_flush() : Call());
+    if (cache == CacheMode::kCold) {
+      if (!flushes_) flushes_.emplace(timer_, cache_flush(), 1);
+      return flushes_->record(call, launches);
+    }
+    // In a model, a kernel's code is cold at its first call, and warm in the blocks that repeat it.
+    if (!other_layers_)
+      other_layers_.emplace(
+          timer_, [this] { kernels_.run_other_layer(); }, 2);
+    return other_layers_->record(call, launches);
   }
 
   void call_behind(const portable::LateWrite& writes, const Call& call) override {
@@ -106,10 +114,8 @@ class CudaRig : public Rig {
   /// Reading other data empties the L2 cache, and leaves nothing for the next kernel to write back.
   Call cache_flush() {
     const int64_t bytes = 2 * gpu_.device.l2_bytes;
-    if (!other_data_.owner) {
-      other_data_ = allocate(bytes, false);
-      set_bytes(other_data_.address, portable::kPoison, bytes);
-    }
+    other_data_ = allocate(bytes, false);
+    set_bytes(other_data_.address, portable::kPoison, bytes);
     const uint64_t begin = other_data_.address;
     const portable::Ranges ranges{.items = {{begin, begin + static_cast<uint64_t>(bytes)}},
                                   .count = 1};
@@ -124,6 +130,7 @@ class CudaRig : public Rig {
   StreamTimer timer_;
   DeviceMemory findings_;
   Allocation other_data_;
+  std::optional<Interlude> flushes_, other_layers_;
   std::mutex vendors_mutex_;
   std::map<RecipeKind, std::unique_ptr<Vendor>> vendors_;
   /// NVML is slow to start, and the first final should not wait for it.
@@ -131,9 +138,8 @@ class CudaRig : public Rig {
       std::async(std::launch::async, gpu_disturbance, gpu_.uuid);
 };
 
-std::string compile_harness(const Device& device, const Operators& operators, BinaryCache cache) {
-  Compilation kernels =
-      cache.compile(harness_kernels(device.compute_capability, operators)).compilation;
+std::string compile_harness(const Device& device, const Recipe& recipe, BinaryCache cache) {
+  Compilation kernels = cache.compile(recipe).compilation;
   if (!kernels.ok) {
     fail(ErrorKind::kUnavailable, "NVRTC cannot compile the harness for {}: {}", device.model,
          kernels.log);
@@ -146,9 +152,12 @@ std::string compile_harness(const Device& device, const Operators& operators, Bi
 std::unique_ptr<Rig> make_cuda_rig(const LocalDevice& gpu, const BinaryCache& cache,
                                    const Catalogue& catalogue) {
   // Meanwhile the context is made, and the vendor libraries can start to plan.
-  return std::make_unique<CudaRig>(
-      gpu, std::async(std::launch::async, compile_harness, gpu.device, catalogue.operators, cache),
-      catalogue.vendors.open);
+  HarnessKernels::Binaries binaries;
+  for (const auto& [name, recipe] :
+       harness_kernels(gpu.device.compute_capability, catalogue.operators)) {
+    binaries[name] = std::async(std::launch::async, compile_harness, gpu.device, recipe, cache);
+  }
+  return std::make_unique<CudaRig>(gpu, std::move(binaries), catalogue.vendors.open);
 }
 
 }  // namespace hone

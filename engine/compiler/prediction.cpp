@@ -1,0 +1,39 @@
+#include "engine/compiler/prediction.h"
+
+#include <algorithm>
+
+namespace hone::engine {
+
+double generic_step_us(const Device& device, int64_t moved_bytes) {
+  constexpr double kLaunchUs = 1.0, kCoreGbPerS = 1;
+  const auto bytes = static_cast<double>(moved_bytes);
+  if (device.kind == DeviceKind::kCpu) return bytes / (kCoreGbPerS * 1e3);
+  // What fits the L2 cache comes from there, where the step before has left it.
+  const double share_of_peak = 2 * moved_bytes < device.l2_bytes ? 1.1 : 0.75;
+  return kLaunchUs + bytes / (std::max(device.memory_gb_per_s, 100) * share_of_peak * 1e3);
+}
+
+std::optional<double> predicted_pass_us(const Plan& plan, const RecordTimes& records,
+                                        const Device& device) {
+  double total_us = 0;
+  for (const Step& step : plan.steps) {
+    const std::optional<double> own_us = step.role == StepRole::kLayer
+                                             ? records(step.call.layer->workload)
+                                             : generic_step_us(device, plan.moved_bytes(step));
+    if (!own_us) return std::nullopt;
+    total_us += *own_us;
+  }
+  return total_us;
+}
+
+double saved_us(const Fusion& fusion, const RecordTimes& records, const Device& device) {
+  const std::optional<double> fused_us = records(fusion.layer.workload);
+  if (!fused_us || device.kind == DeviceKind::kCpu) return -1;
+  double apart_us = 0;
+  // A layer with no record would run on a fallback, which nothing has checked.
+  for (const Workload& layer : fusion.replaced) apart_us += records(layer).value_or(2 * *fused_us);
+  for (const int64_t bytes : fusion.moved_bytes) apart_us += generic_step_us(device, bytes);
+  return apart_us - *fused_us;
+}
+
+}  // namespace hone::engine

@@ -119,7 +119,7 @@ class Bench:
         if start > self.deadline:
             return
         served = (*shard.source, "--server", self.address)
-        job = self.tunectl("submit", *served, f"--trials={self.trials}")
+        job = self.tunectl("submit", *served, f"--trials={self.trials}", "--no-fusions")
         if job["state"] == "cancelled":
             sys.exit(f"the job of {shard.name} was cancelled")
         for task in job["tasks"]:

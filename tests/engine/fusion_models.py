@@ -87,4 +87,24 @@ def shared_tensors():
     )
 
 
-ALL = [poolings, upsamplings, mobile_blocks, shared_tensors]
+def joined_with_their_sources():
+    """A Concat holds both what a fusion would read or keep, and what it would make."""
+    net = Net(18)
+    x = net.conv(net.input("image", 1, 3, 10, 10), 3, 16)
+
+    def pooled(y):
+        return net.MaxPool(y, kernel_shape=[5, 5], pads=[2] * 4)
+
+    forms = [
+        pooled,
+        lambda y: pooled(net.conv(y, 16, 16, 1)),
+        lambda y: net.Resize(net.conv(y, 16, 16, strides=[2, 2]), "", [1.0, 1, 2, 2], **NEAREST),
+        lambda y: net.conv(net.conv(y, 16, 16, group=16), 16, 16, 1),
+    ]
+    for form in forms:
+        y = net.conv(x, 16, 16, 1)
+        x = net.conv(net.Concat(y, form(y), axis=1), 32, 16, 1)
+    return net.give(x)
+
+
+ALL = [poolings, upsamplings, mobile_blocks, shared_tensors, joined_with_their_sources]

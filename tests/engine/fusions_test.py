@@ -37,6 +37,9 @@ class WithPlainLayers(ModelCase):
         self.assertNotRegex(plan, "separable_conv2d|squeeze_excite")
         self.assertIn("unpooled_pitch=16", plan)
 
+    def test_no_kernel_has_two_operands_in_one_concat(self):
+        self.plan_of(fusion_models.joined_with_their_sources, "fp16")
+
     def test_small_architectures_match(self):
         for make in models.ARCHITECTURES:
             with self.subTest(make.__name__):

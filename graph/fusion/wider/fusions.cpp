@@ -26,6 +26,18 @@ std::vector<NodeId> nodes_of(const Layer& layer) {
   return nodes;
 }
 
+/// A kernel's operands may not interleave, as two parts of one join do.
+bool has_operands_in_one_join(const Fusion& fusion, const std::vector<Join>& joins) {
+  std::vector<TensorId> operands = fusion.layer.outputs();
+  operands.push_back(fusion.layer.input);
+  return std::ranges::any_of(joins, [&](const Join& join) {
+    const auto held = std::ranges::count_if(operands, [&](TensorId id) {
+      return std::ranges::count(join.parts, id, &Join::Part::tensor) != 0;
+    });
+    return held + (join.whole == fusion.joined_into ? 1 : 0) > 1;
+  });
+}
+
 void put_in_place(const Fusion& fusion, FusedGraph& fused) {
   const std::vector<TensorId> outputs = fusion.layer.outputs();
   std::erase_if(fused.layers,
@@ -91,7 +103,9 @@ std::vector<Fusion> find_fusions(const FusionContext& context, const ImportOptio
   std::vector<Fusion> fusions;
   const auto add = [&](const auto& find) {
     try {
-      if (std::optional<Fusion> found = find()) fusions.push_back(std::move(*found));
+      std::optional<Fusion> found = find();
+      if (found && !has_operands_in_one_join(*found, fused.joins))
+        fusions.push_back(std::move(*found));
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::kBadInput) throw;
     }

@@ -1,7 +1,5 @@
 #include "engine/served_kernels.h"
 
-#include <set>
-
 #include "client/loaded_kernel.h"
 #include "common/error.h"
 #include "common/parallel.h"
@@ -89,11 +87,19 @@ ServedKernels::ServedKernels(const client::ClientOptions& records, const Plans& 
   std::vector<std::string> fusions;
   for (const Workload& workload : plans.fusion_workloads().exact())
     fusions.push_back(to_text(workload));
-  const std::vector<client::Answer> answers = ask(fusions, false);
+  const std::vector<client::Answer> answers = ask(fusions, true);
   for (size_t i = 0; i < fusions.size(); ++i) {
-    if (answers[i] && index_of_.try_emplace(fusions[i], served_.size()).second)
+    if (!answers[i]) {
+      with_no_template_.insert(fusions[i]);
+    } else if (answers[i].info().unmeasured == 0 &&
+               index_of_.try_emplace(fusions[i], served_.size()).second) {
       served_.push_back({answers[i]});
+    }
   }
+}
+
+bool ServedKernels::awaits_tuning(const Workload& workload) const {
+  return !has_record(workload) && !with_no_template_.contains(to_text(workload));
 }
 
 RecordTimes ServedKernels::times() const {

@@ -4,6 +4,7 @@
 #include <hone/client.h>
 
 #include <map>
+#include <set>
 
 #include "engine/compiler/compiler.h"
 
@@ -16,6 +17,8 @@ class ServedKernels final : public KernelSource {
                 bool no_vendor = false);
 
   bool has_record(const Workload& workload) const { return times()(workload).has_value(); }
+  /// Whether it has no record, and could get one.
+  bool awaits_tuning(const Workload& workload) const;
   /// For Plans::take_fusions. Any thread may call the result, while this lives.
   RecordTimes times() const;
   std::vector<std::string> nodes_on_fallback(const Plans& plans) const;
@@ -31,6 +34,7 @@ class ServedKernels final : public KernelSource {
 
   std::vector<Served> served_;
   std::map<std::string, size_t> index_of_;  ///< By the text of each exact workload.
+  std::set<std::string> with_no_template_;  ///< Fusions.
   mutable std::vector<Recipe> recipes_;
 };
 

@@ -72,9 +72,12 @@ def blockers_of(piece: Piece, options: Options) -> dict[Any, str]:
 def _tune_missing(layers: list[list[str]], device: str, options: Options) -> None:
     if (client := options.client()) is not None:
         workloads = [workload.removeprefix("fusion:") for _, workload in layers]
-        answers = client.query_all(workloads, device=device, without_recipe=True)
+        answers = client.query_all(
+            workloads, device=device, allow_fallback=True, without_recipe=True
+        )
         device = answers[0].device  # A server knows it by its name.
-        layers = [layer for layer, answer in zip(layers, answers, strict=True) if not answer]
+        # With not even a fallback, no template takes it, and a search would find nothing.
+        layers = [layer for layer, each in zip(layers, answers, strict=True) if each.unmeasured]
     if layers:
         listing = "".join(f"{workload} @ {node}\n" for node, workload in layers).encode()
         limits = {"trials": options.trials, "time_s": options.time_s}

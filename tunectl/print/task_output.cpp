@@ -39,6 +39,10 @@ std::string tasks_table(const TaskList& list, std::span<const std::string> best_
   text += fmt::format("{} for {}: {} FLOPs, in tuned layers only\n",
                       count_with_noun(list.tasks.size(), "task"), count_with_noun(nodes, "node"),
                       with_commas(flops_of_all_nodes(list)));
+  if (!list.fusions.empty()) {
+    text += fmt::format("{} besides, which --json lists\n",
+                        count_with_noun(list.fusions.size(), "fusion"));
+  }
   for (const SkippedNode& node : list.skipped) {
     text += fmt::format("Skipped {}: {}\n", node.node, node.reason);
   }

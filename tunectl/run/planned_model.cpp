@@ -40,7 +40,7 @@ void tune_missing(CommonFlags where, const engine::Plans& plans, const LocalDevi
   }
   Source source{.name = clean_text(plans.model().path.filename().string(), kMaxNameBytes)};
   const auto is_missing = [&](const Workload& workload) {
-    return !known || !known->has_record(workload);
+    return !known || known->awaits_tuning(workload);
   };
   for (const auto& [node, range, is_fusion] :
        layers_to_tune(plans, target.device.kind, is_missing)) {

@@ -2,10 +2,10 @@
 
 engine_speed.py [MODEL[:BATCH]...] --tunectl bin/tunectl
 
-Hone is measured as in whole_pass.py. Inductor has frozen weights and a channels-last fp16 input, and Hone's time
-includes converting from and to the model's own layout and type. Inductor's compile time is a user's
-only for one model by itself (yolov3-tiny), with empty caches: several share the cores, and
-build their candidates in threads.
+Hone is measured as in whole_pass.py. Inductor has frozen weights and a channels-last fp16 input,
+and Hone's time includes converting from and to the model's own layout and type. Inductor's compile
+time is a user's only for one model by itself, with empty caches: several share the cores, and build
+their candidates in threads.
 """
 
 import argparse

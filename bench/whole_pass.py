@@ -106,9 +106,7 @@ def summarise(case: Case, runs: list[ColdRun]) -> bool:
     if all(run.result for run in runs):
         steps = statistics.median_low(len(run.result["steps"]) for run in runs if run.result)
         pass_us = statistics.median(run.pass_us for run in runs)
-        print(
-            f"  A pass: {pass_us:.1f} us in {steps} steps; the prediction is off by {misprediction:+.1%}"
-        )
+        print(f"  A pass: {pass_us:.1f} us in {steps} steps; predicted {misprediction:+.1%}")
     print(f"  Tasks with no vendor's time, or slower than its whole call: {amiss}", flush=True)
     return not (
         amiss

@@ -21,7 +21,9 @@ bool is_candidate(const Record& record) { return record.role == RecordRole::kCan
 
 Finalists::Finalists(ScheduleWriter& db, TaskKey key, bool runs_authored)
     : db_(db), key_(std::move(key)), runs_authored_(runs_authored), standing_(db.standing(key_)) {
-  for (const Record& record : standing_.entries) last_final_.insert(record.artifact_hash);
+  for (const Record& record : standing_.entries) {
+    if (record.timing_version == kTimingVersion) last_final_.insert(record.artifact_hash);
+  }
 }
 
 void Finalists::offer(Record record, std::string artifact) {

@@ -53,7 +53,11 @@ void TaskRun::load_stored() {
   std::erase_if(trials, [&](const Record& trial) {
     return !can_build(trial) || trial.result.message.starts_with(kReferenceFailed);
   });
-  for (Record& trial : trials) trial.stale = trial.stale && !trial.is_authored();
+  for (Record& trial : trials) {
+    trial.stale =
+        (trial.stale && !trial.is_authored()) ||
+        (trial.timing_version < kTimingVersion && !is_vendor_library(trial.template_name));
+  }
   for (Record& baseline : carry_vendor_over(db, key_, job_.id, job_.fleet.toolchains)) {
     finalists_->offer(std::move(baseline));
   }

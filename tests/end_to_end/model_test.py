@@ -13,6 +13,7 @@ class Model(Sandbox):
         self.assertEqual([task["trials"]["ok"] for task in tasks], [2] * 12)
         total_us = sum(task["best"]["latency_us"] * len(task["nodes"]) for task in tasks)
         self.assertAlmostEqual(job["total"]["latency_us"], total_us, places=3)
+        self.assertGreater(job["predicted_pass_us"], total_us)  # It has pools and conversions too.
         stored = self.ask("best", MODEL)["tasks"]
         self.assertEqual([task["best"] for task in stored], [task["best"] for task in tasks])
         for task, found in zip(tasks, stored, strict=True):

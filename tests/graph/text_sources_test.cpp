@@ -74,6 +74,13 @@ TEST_CASE("a listed workload may bear its layer's name") {
   CHECK(node_names(list.tasks.at(0)) == Texts{"head#2; last", "line 2"});
 }
 
+TEST_CASE("a listed fusion is kept apart from the tasks, wherever it stands") {
+  const TaskList list = import_tasks("Fusion: dense m=2 n=2 k=3\ndense m=1 n=2 k=3\n", {});
+  CHECK(workloads_of(list) == read_as("dense m=1 n=2 k=3"));
+  REQUIRE(list.fusions.size() == 1);
+  CHECK(list.fusions[0].workload == parse_workload("dense m=2 n=2 k=3"));
+}
+
 TEST_CASE("both files of a MetaSchedule database are refused by name") {
   for (const char* line : {R"(["5871932084123", "VQ0AAAAAAAB7CiAgInJvb3QiOiAx"])",
                            R"([0,[[[["GetBlock",[],["root","main"],["b0"]]],[]],[0.1],{},[]]])"}) {

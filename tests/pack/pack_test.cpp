@@ -52,6 +52,18 @@ TEST_CASE_METHOD(ExamplePack, "imported records are served, and a second import 
   CHECK(second.known == std::ssize(pack.trials));
 }
 
+TEST_CASE_METHOD(ExamplePack, "records keep their timing version, and a later one is refused") {
+  Pack earlier = pack;
+  for (PackedTrial& trial : earlier.trials) trial.record.timing_version = 1;
+  import_pack(db, parse_pack(pack_text(earlier), builtin_operators()));
+  CHECK(db.standing(db.keys(1).at(0)).best.value_or(Record{}).timing_version == 1);
+  CHECK(gather_pack(db, pack.devices, true).trials.at(0).record.timing_version == 1);
+
+  earlier.trials.at(0).record.timing_version = kTimingVersion + 1;
+  CHECK_THROWS_WITH(parse_pack(pack_text(earlier), builtin_operators()),
+                    test::contains("unlike this Hone's"));
+}
+
 TEST_CASE_METHOD(ExamplePack, "a pack holds the trials of the devices asked for, and no others") {
   import_pack(db, pack);
   CHECK(gather_pack(db, pack.devices, true).trials.size() == pack.trials.size());

@@ -89,8 +89,8 @@ PretendWorker& Rig::add_worker(PretendWorker worker) {
   return workers.emplace_back(std::move(worker));
 }
 
-int64_t Rig::submit(const v1::JobSpec& spec) {
-  const int64_t job = scheduler->submit(plan_job(spec, "", settings.catalogue));
+int64_t Rig::submit(const v1::JobSpec& spec, const std::string& model) {
+  const int64_t job = scheduler->submit(plan_job(spec, model, settings.catalogue));
   scheduler->settle();
   return job;
 }

@@ -38,7 +38,7 @@ class Rig {
   /// As after kill -9: what was not committed is gone, and so are the workers.
   void restart();
   PretendWorker& add_worker(PretendWorker worker = {});
-  int64_t submit(const v1::JobSpec& spec);
+  int64_t submit(const v1::JobSpec& spec, const std::string& model = "");
 
   /// Runs the background calls, and fills the worker's slots.
   void lease(PretendWorker& worker);

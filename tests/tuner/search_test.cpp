@@ -136,11 +136,11 @@ TEST_CASE_METHOD(Toy, "warm starts get a third of the trials of searches that al
   CHECK(3 * default_budget(device, 28, 28).trials <= int64_t{28} * search.log().finished());
 }
 
-TEST_CASE_METHOD(Toy, "a layer's five ranges get twice the trials of one size, at most") {
+TEST_CASE_METHOD(Toy, "a layer's five ranges get two to three times the trials of one size") {
   const int64_t one_size = default_budget(device, 28, 0).trials;
   const int64_t ranges = default_budget(device, 140, 0, 112).trials;
-  CHECK(ranges > one_size);
-  CHECK(ranges <= 2 * one_size);
+  CHECK(ranges > 2 * one_size);
+  CHECK(ranges < 3 * one_size);
 }
 
 TEST_CASE_METHOD(Toy, "on the CPU too, warm starts get as far as their transferred winners") {

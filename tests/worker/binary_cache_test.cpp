@@ -1,6 +1,7 @@
 #include "worker/binary_cache.h"
 
 #include <fstream>
+#include <future>
 
 #include "runtime/discovery.h"
 #include "runtime/libraries.h"
@@ -47,6 +48,16 @@ TEST_CASE("a full cache drops the binary used longest ago, and no file of anyone
   CHECK(roomy.compile(tiny_recipe(1)).hit);
   CHECK_FALSE(roomy.compile(tiny_recipe(2)).hit);
   CHECK(std::filesystem::exists(folder / "notes.txt"));
+}
+
+TEST_CASE("of two that want a binary at once, both get it and one file is left") {
+  const ScratchFolder folder;
+  const auto compile = [&] { return BinaryCache(folder.path(), 1 << 20).compile(tiny_recipe(1)); };
+  std::future<CachedCompilation> other = std::async(std::launch::async, compile);
+  const CachedCompilation own = compile();
+  REQUIRE(own.compilation.ok);
+  CHECK(other.get().compilation.binary == own.compilation.binary);
+  CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
 }
 
 TEST_CASE("a cache that cannot be written still compiles") {

@@ -76,6 +76,24 @@ TEST_CASE_METHOD(Upgrading,
   CHECK(stored_trials().size() == trials + before.entries.size());
 }
 
+TEST_CASE_METHOD(Upgrading,
+                 "records of an earlier timing are served until a job times them again") {
+  add_worker();
+  tune(job);
+  const Record before = best().value();
+  change_file(
+      "UPDATE tasks SET timing_version = 1; UPDATE converged_searches SET templates_hash = ''");
+  CHECK(best().value().id == before.id);
+  CHECK(best().value().timing_version == 1);
+
+  add_worker().tamper = [](const Config& /*config*/, bool /*is_final*/, TrialResult& result) {
+    result.latency_us *= 2;
+  };
+  tune(job);
+  CHECK(best().value().timing_version == kTimingVersion);
+  CHECK(best().value().result.latency_us > 1.5 * before.result.latency_us);
+}
+
 TEST_CASE_METHOD(Upgrading, "a worker confirms outdated records unasked, once, and keeps the pin") {
   add_worker();
   tune(job);

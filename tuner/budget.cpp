@@ -17,7 +17,7 @@ struct Allowance {
 constexpr Allowance kOnCpu{
     .each = 6, .each_warm_started = 3, .each_variant = 3, .least = 16, .patience = 8};
 constexpr Allowance kOnGpu{
-    .each = 14, .each_warm_started = 5, .each_variant = 5, .least = 200, .patience = 30};
+    .each = 18, .each_warm_started = 6, .each_variant = 6, .least = 200, .patience = 30};
 
 /// Compared in order; higher goes first.
 std::pair<int, double> urgency(const ActiveTask& task, Sharing sharing) {

@@ -3,6 +3,8 @@
 // about as long as a short layer is.
 constexpr int kWarps = 8;
 
+__device__ float never_written;  // Which the compiler cannot know.
+
 // One statement of 1,280 instructions compiles in a third of the time that a loop of them takes.
 #define HONE_TIMES_4(text) text text text text
 #define HONE_TIMES_256(text) HONE_TIMES_4(HONE_TIMES_4(HONE_TIMES_4(HONE_TIMES_4(text))))
@@ -22,19 +24,24 @@ __device__ inline float run_warps_own_code(float x) {
   return run_through_code<kWarp>(x);
 }
 
-/// `result` is null, which the compiler cannot know.
+__device__ inline void wait_until(long long cycle) {
+  while (clock64() < cycle) {
+  }
+}
+
+/// The code's own time depends on what ran before, so it is padded to `code_cycles`.
 extern "C" __global__ void __launch_bounds__(32 * kWarps, 4)
-    hone_other_layer(long long busy_cycles, float* result) {
+    hone_other_layer(long long code_cycles, long long busy_cycles) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
+  const long long start = clock64();
   const float value = run_warps_own_code(threadIdx.x);
-  if (result != nullptr) *result = value;
+  if (busy_cycles < 0) never_written = value;
   __syncthreads();
+  wait_until(start + code_cycles);
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
 #endif
-  const long long start = clock64();
-  while (clock64() - start < busy_cycles) {
-  }
+  wait_until(clock64() + busy_cycles);
 }

@@ -57,7 +57,7 @@ void HarnessKernels::hold(std::chrono::microseconds length) {
   launch("hone_hold", {.threads = 1}, &cycles);
 }
 
-void HarnessKernels::run_other_layer() {
+void HarnessKernels::run_other_layer(double least_us) {
   constexpr double kBusyUs = 1.5;
   const bool overlaps = device_.compute_capability >= 90;
   // As a layer does, it leaves room for the next. With any more room, its copies would be spread
@@ -70,13 +70,13 @@ void HarnessKernels::run_other_layer() {
     HONE_CUDA(cuFuncSetAttribute, loaded, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
               CU_SHAREDMEM_CARVEOUT_MAX_SHARED);
   }
-  auto cycles = static_cast<int64_t>(kBusyUs * device_.clock_mhz);
-  uint64_t no_result = 0;
+  auto code_cycles = static_cast<int64_t>((least_us - kBusyUs) * device_.clock_mhz);
+  auto busy_cycles = static_cast<int64_t>(kBusyUs * device_.clock_mhz);
   launch(kOtherLayer,
          {.columns = device_.multiprocessors,
           .shared_bytes = shared_bytes,
           .dependent_launch = overlaps},
-         &cycles, &no_result);
+         &code_cycles, &busy_cycles);
 }
 
 void HarnessKernels::write_late(portable::LateWrite job) {

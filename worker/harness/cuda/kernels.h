@@ -23,7 +23,7 @@ class HarnessKernels {
   void fill(portable::Fill job);
   void hold(std::chrono::microseconds length);
   /// Its first call must not be captured.
-  void run_other_layer();
+  void run_other_layer(double least_us);
   void write_late(portable::LateWrite job);
   void reference(Reference job, portable::Buffers buffers);
   void compare(portable::Comparison job, uint64_t tally_address);

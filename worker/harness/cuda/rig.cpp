@@ -77,9 +77,7 @@ class CudaRig : public Rig {
       return flushes_->record(call, launches);
     }
     // In a model, a kernel's code is cold at its first call, and warm in the blocks that repeat it.
-    if (!other_layers_)
-      other_layers_.emplace(
-          timer_, [this] { kernels_.run_other_layer(); }, 2);
+    if (!other_layers_) other_layers_.emplace(timer_, other_layer(), 2);
     return other_layers_->record(call, launches);
   }
 
@@ -109,6 +107,14 @@ class CudaRig : public Rig {
  private:
   uint64_t digests_address() const {
     return findings_.address() + offsetof(portable::Findings, digests);
+  }
+
+  /// One that always takes as long. Were it quicker behind some kernels, they would get the credit.
+  Call other_layer() {
+    constexpr double kMostUs = 16;  // Should the measurement be disturbed.
+    const Call unpadded = [this] { kernels_.run_other_layer(0); };
+    const double least_us = std::min(Interlude(timer_, unpadded, 1).own_us(), kMostUs);
+    return [this, least_us] { kernels_.run_other_layer(least_us); };
   }
 
   /// Reading other data empties the L2 cache, and leaves nothing for the next kernel to write back.

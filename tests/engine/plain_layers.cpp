@@ -202,6 +202,7 @@ engine::ChosenKernel PlainLayers::kernel_for(const Workload& workload) const {
   }
   Recipe recipe = shared_;
   recipe.workload = to_text(workload);
+  recipe.residual_may_be_output = true;
   Kernel& kernel = recipe.launch.emplace_back();
   kernel.entry =
       fmt::format("layer_{}", std::ranges::find(workloads_, workload) - workloads_.begin());

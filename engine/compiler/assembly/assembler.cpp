@@ -33,7 +33,7 @@ void Assembler::add_preparation() {
 }
 
 void Assembler::add_pass(const KernelSource& kernels) {
-  add_arena();
+  add_arena(kernels);
   for (int number = 0; const auto* ports : {&plan_.inputs, &plan_.outputs}) {
     for (const Port& port : *ports) {
       const Storage& storage = plan_.storages[port.storage];
@@ -58,9 +58,11 @@ void Assembler::add_pass(const KernelSource& kernels) {
   if (plan_.model->sizes) describe_sizes(plan_, *plan_.model->sizes, program_);
 }
 
-void Assembler::add_arena() {
-  const Arena arena = plan_arena(plan_);
+void Assembler::add_arena(const KernelSource& kernels) {
   v1::Executable& description = shared_.description();
+  const Arena arena = plan_arena(plan_, [&](const Workload& workload) {
+    return description.layers(shared_.layer(workload, kernels)).recipe().residual_may_be_output();
+  });
   description.set_arena_bytes(std::max(description.arena_bytes(), arena.bytes));
   Region region = shared_.working("arena", arena.bytes);
   for (const auto& [id, offset] : arena.offsets) {

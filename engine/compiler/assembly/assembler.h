@@ -16,7 +16,7 @@ class Assembler {
  private:
   using Region = v1::Executable::Region;
 
-  void add_arena();
+  void add_arena(const KernelSource& kernels);
   void add_cache(const Cache& cache);
   void add_generic_step(const Step& step);
   void add_layer(const Step& step, const KernelSource& kernels);

@@ -3,6 +3,7 @@
 #include "engine/compiler/passes/arena.h"
 #include "engine/compiler/passes/fold_constants.h"
 #include "engine/compiler/passes/merge_conversions.h"
+#include "ops/linear/linear.h"
 #include "tests/engine/compiler/small_model.h"
 
 namespace hone::test {
@@ -67,6 +68,26 @@ TEST_CASE("storages that are alive together never share a byte of the arena") {
       CHECK(
           (end_of(first) <= arena.offsets.at(second) || end_of(second) <= arena.offsets.at(first)));
     }
+  }
+}
+
+TEST_CASE("a layer writes over its residual only if nothing else needs that") {
+  const auto [middle, last, is_in_place] = GENERATE(table<std::string, std::string, bool>(
+      {{"b", "Identity(d)", true}, {"a", "Identity(d)", false}, {"b", "Mul(d, a)", false}}));
+  const auto model = small_model("float[4,8] x, float[8,8] w",
+                                 "a = MatMul(x, w) b = MatMul(a, w) c = MatMul(" + middle +
+                                     ", w) d = Add(c, a) e = " + last + " y = MatMul(e, w)");
+  const engine::Plan plan = make_plan(model);
+  const auto step = std::ranges::find_if(plan.steps, [](const engine::Step& each) {
+    return each.call.arguments.contains(Linear::kResidual);
+  });
+  REQUIRE(step != plan.steps.end());
+  for (const bool may : {false, true}) {
+    const engine::Arena arena = plan_arena(plan, [&](const Workload&) { return may; });
+    const auto offset_of = [&](Buffer buffer) {
+      return arena.offsets.at(step->call.arguments.at(buffer).storage);
+    };
+    CHECK((offset_of(Linear::kResidual) == offset_of(Linear::kOutput)) == (may && is_in_place));
   }
 }
 

@@ -56,4 +56,16 @@ TEST_CASE("a problem in use stays in a full cache, and one that is not in use go
   CHECK(dropped.expired());
 }
 
+TEST_CASE("an answer's usual size is the geometric mean of its sizes, however far apart") {
+  std::vector<double> values{0, INFINITY, 1e-310, 1e299, -1e11};
+  for (int i = 0; i < 1000; ++i) values.insert(values.end(), {1e-200, 1e-200, -1e200, 1e200});
+  for (double& each : values) each *= 2;
+  std::vector<double> stored(values.size());
+  const auto address = [](auto& each) { return reinterpret_cast<uint64_t>(each.data()); };
+  CHECK(std::abs(portable::store_answer(portable::Type::kF64, address(values), address(stored),
+                                        std::ssize(values)) -
+                 2) < 1e-9);
+  CHECK(stored == values);
+}
+
 }  // namespace hone::test

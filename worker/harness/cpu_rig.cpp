@@ -59,6 +59,7 @@ class CpuRig : public Rig {
     if (base != MAP_FAILED) {
       const std::shared_ptr<void> owner(base, [mapped](void* start) { munmap(start, mapped); });
       char* first = static_cast<char*>(base) + page;
+      madvise(base, mapped, MADV_HUGEPAGE);  // Page faults take longer than a plain reference.
       if (mprotect(first, static_cast<size_t>(usable), PROT_READ | PROT_WRITE) == 0) {
         return {reinterpret_cast<uint64_t>(first + usable - bytes), owner};
       }

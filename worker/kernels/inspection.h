@@ -33,7 +33,7 @@ HONE_PORTABLE Word repeated_byte(unsigned char byte, int count) {
 /// Stores the outputs of a reference that wrote them in their own type. Gives the geometric mean of
 /// the sizes that are finite and not 0; 0 if there is none, and -1 if none is even finite.
 HONE_PORTABLE double store_answer(Type type, Word from, Word to, Index count) {
-  double logs = 0, sized = 0, finite = 0;
+  double logs = 0, product = 1, sized = 0, finite = 0;
   for (Index i = 0; i < count; ++i) {
     const Word bits = load_bits(type, from, i);
     const double value = decode(type, bits);
@@ -42,9 +42,14 @@ HONE_PORTABLE double store_answer(Type type, Word from, Word to, Index count) {
     if (!(fabs(value) < 1e300)) continue;
     ++finite;
     sized += value != 0;
-    if (value != 0) logs += log(fabs(value));
+    if (value == 0) continue;
+    // A logarithm of each would take longer than most references do.
+    const double next = product * fabs(value);
+    const bool fits = next > 1e-300 && next < 1e300;
+    if (!fits) logs += log(product);
+    product = fits ? next : fabs(value);
   }
-  return finite == 0 ? -1 : sized == 0 ? 0 : exp(logs / sized);
+  return finite == 0 ? -1 : sized == 0 ? 0 : exp((logs + log(product)) / sized);
 }
 
 HONE_PORTABLE void compare_element(const Comparison& job, Index index, Tally& tally) {

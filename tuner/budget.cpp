@@ -9,15 +9,15 @@ namespace {
 struct Allowance {
   int64_t each = 0;
   int64_t each_warm_started = 0;  ///< Enough for the fallback and two transferred winners.
-  int64_t each_variant = 0;
+  int64_t each_further_range = 0;
   int64_t least = 0;  ///< For a job with no warm starts.
   int patience = 0;
 };
 
 constexpr Allowance kOnCpu{
-    .each = 6, .each_warm_started = 3, .each_variant = 3, .least = 16, .patience = 8};
+    .each = 6, .each_warm_started = 3, .each_further_range = 3, .least = 16, .patience = 8};
 constexpr Allowance kOnGpu{
-    .each = 18, .each_warm_started = 6, .each_variant = 6, .least = 200, .patience = 30};
+    .each = 18, .each_warm_started = 6, .each_further_range = 6, .least = 200, .patience = 30};
 
 /// Compared in order; higher goes first.
 std::pair<int, double> urgency(const ActiveTask& task, Sharing sharing) {
@@ -34,10 +34,11 @@ std::pair<int, double> urgency(const ActiveTask& task, Sharing sharing) {
 }  // namespace
 
 DefaultBudget default_budget(const Device& device, int64_t tasks, int64_t warm_started,
-                             int64_t variants) {
-  const auto [each, each_warm_started, each_variant, least, patience] =
+                             int64_t further_ranges) {
+  const auto [each, each_warm_started, each_further_range, least, patience] =
       device.kind == DeviceKind::kCpu ? kOnCpu : kOnGpu;
-  const int64_t trials = std::max(each * (tasks - variants) + each_variant * variants, least);
+  const int64_t trials =
+      std::max(each * (tasks - further_ranges) + each_further_range * further_ranges, least);
   const int64_t saved =
       warm_started > 0 ? trials * warm_started * (each - each_warm_started) / (tasks * each) : 0;
   return {trials - saved, patience};

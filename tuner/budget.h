@@ -15,10 +15,10 @@ struct DefaultBudget {
   int patience = 0;
 };
 
-/// `warm_started` of the tasks have a trusted warm start, and need far less. `variants` are
-/// layers that another task has at other sizes or unfused, so that one model learns from both.
+/// `warm_started` of the tasks have a trusted warm start, and need far less. `further_ranges` are
+/// of layers that an earlier task has at other sizes, so that one model learns from both.
 DefaultBudget default_budget(const Device& device, int64_t tasks, int64_t warm_started,
-                             int64_t variants = 0);
+                             int64_t further_ranges = 0);
 
 struct ActiveTask {
   const TaskSearch* search = nullptr;

@@ -29,8 +29,10 @@ std::vector<TaskRun*> TaskGroup::advance() {
       counts_.proposals += task->progress().new_trials;  // From before the job was resumed.
     }
     if (task->asks_to_be_prepared()) {
-      ++counts_.searches;
-      if (task->plan().is_fusion || is_further_range(*task)) ++counts_.variants;
+      if (!task->plan().is_fusion) {  // A fusion shares the trials of the layers that it replaces.
+        ++counts_.searches;
+        if (is_further_range(*task)) ++counts_.further_ranges;
+      }
       to_prepare.push_back(task);
     }
     if (is_budget_spent()) task->search().note_budget_spent();
@@ -89,7 +91,7 @@ bool TaskGroup::is_further_range(const TaskRun& task) const {
 
 int64_t TaskGroup::budget() const {
   return job_.effort() * tuner::default_budget(job_.device, counts_.searches, counts_.warm_started,
-                                               counts_.variants)
+                                               counts_.further_ranges)
                              .trials;
 }
 

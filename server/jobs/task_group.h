@@ -47,7 +47,7 @@ class TaskGroup {
   struct Counts {
     int64_t searches = 0;
     int64_t warm_started = 0;
-    int64_t variants = 0;
+    int64_t further_ranges = 0;
     int64_t proposals = 0;
   };
 

@@ -79,7 +79,7 @@ void Trainer::prepare(TaskRun& task) {
       const std::shared_ptr<Trainer> trainer = self.lock();
       if (!trainer || !task->is_preparing()) return;
       if (!space || space->size() == 0) return task->search().end(failure);
-      if (warm_start.trusted) trainer->group_.note_warm_start();
+      if (warm_start.trusted && !task->plan().is_fusion) trainer->group_.note_warm_start();
       task->search().begin(space, warm_start);
     };
   };

@@ -21,13 +21,9 @@ DataType type_named(const std::string& name) {
   return found->type;
 }
 
-RunReport report_for(const RunFlags& flags, const NamedArrays& data) {
-  return {.random_inputs = data.empty(), .timed = flags.folder.empty() || flags.profile};
-}
-
 /// With no inputs they are random, at the greatest shapes.
 void run_and_report(engine::Context& context, std::vector<engine::Array> inputs, RunReport report,
-                    bool profile, bool json) {
+                    const RunFlags& flags, bool json) {
   std::vector<const int64_t*> shapes;
   for (const engine::Array& input : inputs) shapes.push_back(input.shape.data());
   context.choose(shapes);
@@ -43,7 +39,9 @@ void run_and_report(engine::Context& context, std::vector<engine::Array> inputs,
         report.files[i],
         {type_named(context.outputs()[i].type), {shape.begin(), shape.end()}, context.read(i)});
   }
-  if (profile) report.step_us = context.profile_us();
+  // First, since a GPU that has worked through a profile runs a large model some percent slower.
+  if (json || flags.profile || flags.folder.empty()) report.pass = context.time();
+  if (flags.profile) report.step_us = context.profile_us();
   print_run_report(report, context, json);
 }
 
@@ -55,7 +53,7 @@ void run_saved(const CommonFlags& where, const std::string& file, const RunFlags
   for (const auto& port : program.inputs()) input_names.push_back(short_name(port.name()));
   for (const auto& port : program.outputs()) output_names.push_back(short_name(port.name()));
   check_data_names(input_names, data);
-  RunReport report = report_for(flags, data);
+  RunReport report{.random_inputs = data.empty()};
   report.random_weights = saved.description.random_weights();
   report.is_saved = true;
 
@@ -70,7 +68,7 @@ void run_saved(const CommonFlags& where, const std::string& file, const RunFlags
 
   engine::Context context(saved, {engine::gpu_for_saved(saved.description, where.device),
                                   !flags.no_dependent_launch, where.catalogue.vendors.open});
-  run_and_report(context, std::move(inputs), std::move(report), flags.profile, where.json);
+  run_and_report(context, std::move(inputs), std::move(report), flags, where.json);
 }
 
 }  // namespace
@@ -83,7 +81,7 @@ void run_model(const CommonFlags& where, const SourceOptions& source, const RunF
   }
   NamedArrays data = read_data_flags(flags.data);
   PlannedModel planned(where, source, flags, data);
-  RunReport report = report_for(flags, data);
+  RunReport report{.random_inputs = data.empty()};
   std::vector<InputForm> forms;
   for (const engine::Port& port : planned.plans.last().inputs)
     forms.push_back({port.name, port.type, port.shape});
@@ -104,7 +102,7 @@ void run_model(const CommonFlags& where, const SourceOptions& source, const RunF
       make_executable(planned.plans, weights, kernels, target),
       {target.ordinal, !flags.no_dependent_launch, where.catalogue.vendors.open});
   report.random_weights = weights.are_random();
-  run_and_report(context, std::move(inputs), std::move(report), flags.profile, where.json);
+  run_and_report(context, std::move(inputs), std::move(report), flags, where.json);
 }
 
 }  // namespace hone

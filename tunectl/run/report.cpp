@@ -62,8 +62,7 @@ std::optional<double> predicted_us(const engine::Context& context) {
   return total_us;
 }
 
-void print_times(const std::string& device, engine::Context& context) {
-  const SampleSummary pass = context.time();
+void print_times(const std::string& device, const SampleSummary& pass, engine::Context& context) {
   fmt::print("A pass on {} takes {:.1f} us (median of {} samples, spread {:.1f}%)\n", device,
              pass.median, pass.count, 100 * pass.spread);
   if (const std::optional<double> predicted = predicted_us(context)) {
@@ -96,7 +95,7 @@ void print_run_report(const RunReport& report, engine::Context& context, bool js
   const std::vector<std::string> fallback = engine::nodes_on_fallback(description);
   const nlohmann::ordered_json outputs = outputs_json(report, context);
   if (json) {
-    const SampleSummary pass = context.time();
+    const SampleSummary& pass = report.pass.value();
     nlohmann::ordered_json document{{"device", device},
                                     {"latency_us", pass.median},
                                     {"spread", pass.spread},
@@ -112,7 +111,7 @@ void print_run_report(const RunReport& report, engine::Context& context, bool js
     return print_json(document);
   }
   if (!report.step_us.empty()) print_profile(profile_json(report, context));
-  if (report.timed) print_times(device, context);
+  if (report.pass) print_times(device, *report.pass, context);
   if (report.random_inputs) fmt::print("The inputs are random; pass --data NAME=FILE.npy\n");
   if (report.random_weights) fmt::print("The weights are random, so the outputs mean nothing\n");
   if (!fallback.empty()) {

@@ -139,9 +139,6 @@ class CudaRig : public Rig {
   std::optional<Interlude> flushes_, other_layers_;
   std::mutex vendors_mutex_;
   std::map<RecipeKind, std::unique_ptr<Vendor>> vendors_;
-  /// NVML is slow to start, and the first final should not wait for it.
-  std::future<std::string> monitor_start_ =
-      std::async(std::launch::async, gpu_disturbance, gpu_.uuid);
 };
 
 std::string compile_harness(const Device& device, const Recipe& recipe, BinaryCache cache) {

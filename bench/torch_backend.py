@@ -4,8 +4,8 @@
 
 A time is that of a call and then a synchronize, by the caller's clock. Hone's error against
 PyTorch's fp32 may be twice that of PyTorch's own fp16. Each model, kind of weights and backend
-has a process. All compile at once, and Hone's tune on one server. They are then timed one by one,
-in rounds that take turns.
+has a process. Hone's tune at once on one server, and then Inductor's compile at once, which would
+starve the tuning. They are timed one by one, in rounds that take turns, when the server has gone.
 """
 
 import argparse
@@ -28,7 +28,8 @@ from programs import default_programs
 MEAN_TARGETS = {"frozen": 1.5, "live": 1.2}
 NAMES = ["resnet50", "mobilenetv3", "regnety", "deeplabv3", "unet"]
 NAMES += ["vit", "bert", "minilm", "whisper", "llama"]
-BACKENDS = ["hone", "inductor"]
+Run = tuple[str, str]
+"""A model, and its kind of weights."""
 
 
 def serve(name: str, weights: str, backend: str, options: dict[str, Any], pipe: Connection) -> None:
@@ -113,33 +114,37 @@ def parse_options() -> argparse.Namespace:
     )
     parser.add_argument("--trials", type=int, default=0, help="for each task")
     parser.add_argument("--skip", nargs="+", choices=["tuning", "inductor"], default=[])
-    parser.add_argument("--seconds", type=float, default=1800, help="for all to be ready in")
+    parser.add_argument("--seconds", type=float, default=1800, help="for a backend to be ready in")
     return parser.parse_args()
 
 
-def measure(flags: argparse.Namespace, server: str) -> dict[tuple[str, str], float]:
-    """The speed-up of each run, which is 0 if there is none to trust."""
-    options = {"server": server, "tune": "tuning" not in flags.skip, "trials": flags.trials}
+def prepare(flags: argparse.Namespace, backend: str, **options: Any) -> dict[Run, Connection]:
+    """The runs whose results can be trusted."""
     context, start = multiprocessing.get_context("spawn"), time.monotonic()
-    runs = [(name, weights) for weights in flags.weights for name in flags.only]
     started = []
-    for backend, run in product([each for each in BACKENDS if each not in flags.skip], runs):
+    for weights, name in product(flags.weights, flags.only):
         pipe, theirs = context.Pipe()
-        process = context.Process(target=serve, args=(*run, backend, options, theirs))
+        process = context.Process(target=serve, args=(name, weights, backend, options, theirs))
         process.start()
         theirs.close()
-        started.append((run, backend, process, pipe))
-    ready: dict[tuple[str, str], dict[str, Connection]] = {run: {} for run in runs}
-    for run, backend, process, pipe in started:
+        started.append(((name, weights), process, pipe))
+    ready = {}
+    for run, process, pipe in started:
         if is_ready(pipe, start + flags.seconds):
-            ready[run][backend] = pipe
+            ready[run] = pipe
         else:
             process.kill()
             print(*run, backend, "FAILED, or was not ready in time")
-    print(f"Ready after {time.monotonic() - start:.0f} s", flush=True)
+    print(f"{backend} was ready after {time.monotonic() - start:.0f} s", flush=True)
+    return ready
+
+
+def measure(flags: argparse.Namespace, ready: dict[str, dict[Run, Connection]]) -> dict[Run, float]:
+    """The speed-up of each run, which is 0 if there is none to trust."""
     ratios = {}
-    for run, pipes in ready.items():
-        times = median_times_us(pipes)
+    for weights, name in product(flags.weights, flags.only):
+        run = name, weights
+        times = median_times_us({key: each[run] for key, each in ready.items() if run in each})
         ratios[run] = times.get("inductor", 0) / times.get("hone", math.inf)
         shown = (f"{backend} {us:.0f} us," for backend, us in times.items())
         print(*run, *shown, f"{ratios[run]:.2f}x", flush=True)
@@ -151,12 +156,17 @@ def main() -> int:
     if not has_gpu(str(flags.programs / "tunectl")):
         print("SKIPPED: this needs a GPU")
         return 0
-    with tuning_service(flags.programs, flags.db) as server:
-        try:
-            ratios = measure(flags, server)
-        finally:
-            for process in multiprocessing.active_children():
-                process.kill()
+    ready = {}
+    try:
+        with tuning_service(flags.programs, flags.db) as server:
+            tune = "tuning" not in flags.skip
+            ready["hone"] = prepare(flags, "hone", server=server, tune=tune, trials=flags.trials)
+        if "inductor" not in flags.skip:
+            ready["inductor"] = prepare(flags, "inductor")
+        ratios = measure(flags, ready)
+    finally:
+        for process in multiprocessing.active_children():
+            process.kill()
     misses = 0
     for weights in flags.weights:
         ours = [ratio for run, ratio in ratios.items() if run[1] == weights]

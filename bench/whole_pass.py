@@ -58,16 +58,15 @@ class ColdRun:
 
     @property
     def tasks_amiss(self) -> list[str]:
-        """Those with no vendor's time, or served slower than a vendor's call with the epilogue."""
-        return [
-            task["workload"]
-            for task in self.job["tasks"]
-            if "vendor" not in task
-            or (
-                task["vendor"]["role"] == "candidate"
-                and task["vendor"]["latency_us"] < task["best"]["latency_us"]
-            )
-        ]
+        return [task["workload"] for task in self.job["tasks"] if is_amiss(task)]
+
+
+def is_amiss(task: Any) -> bool:
+    """It lacks the time of a vendor that has a call, or is slower than one with the epilogue."""
+    if "vendor" not in task:
+        return "has no call" not in task.get("vendor_message", "")
+    is_quicker: bool = task["vendor"]["latency_us"] < task["best"]["latency_us"]
+    return is_quicker and task["vendor"]["role"] == "candidate"
 
 
 def cold_run(tunectl: str, case: Case, *flags: str) -> ColdRun:

@@ -23,6 +23,7 @@ class OnAGpu(EngineTest):
                     "--precision",
                     "fp16",
                     "--tune",
+                    "--no-vendor",
                     "--trials",
                     "3",
                     "--json",

@@ -162,7 +162,7 @@ void HopperPlan::build(Program& program) const {
   program.recipe().arithmetic = tensor_arithmetic(problem_.precision);
   program.recipe().least_driver = 12000;
   // One block reads each element of a residual, and then writes that element of the output.
-  program.recipe().residual_may_be_output = true;
+  program.recipe().residual_may_be_output = problem_.edges == ConvEdges{};
   Problem problem = problem_;
   const Relayout weights(problem_, Side::kWeights, parts(),
                          problem_.constant_weights ? row_bytes_ : Relayout::kSectorBytes);

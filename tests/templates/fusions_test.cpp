@@ -32,6 +32,7 @@ std::set<std::string_view> for_each_fusion(int architecture, int count, const Vi
 TEST_CASE("a fusion's legal configs fit their device") {
   const auto fits = [](const Recipe& recipe, const Estimate& estimate, const Device& device) {
     test::check_limits(recipe, device);
+    CHECK_FALSE(recipe.residual_may_be_output);  // Tiles of a pooling overlap.
     CHECK((std::isfinite(estimate.latency_us) && estimate.latency_us > 0));
   };
   CHECK(for_each_fusion(90, 30, fits).contains("hopper"));

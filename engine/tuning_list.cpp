@@ -1,18 +1,19 @@
 #include "engine/tuning_list.h"
 
 #include <set>
+#include <tuple>
 
 namespace hone::engine {
 
 std::vector<ListedLayer> layers_to_tune(const Plans& plans, DeviceKind device,
                                         const std::function<bool(const Workload&)>& wanted) {
   std::vector<ListedLayer> listed;
-  std::set<ListedLayer> seen;
+  std::set<std::tuple<std::string, std::string, bool>> seen;
   const auto add = [&](const Layer& layer, const sizes::RangeGrouper& ranges, bool is_fusion) {
     if (!wanted(layer.workload)) return;
-    const auto [entry, added] =
-        seen.insert({layer.binding.name, to_text(ranges.range_of(layer.workload)), is_fusion});
-    if (added) listed.push_back(*entry);
+    const std::string range = to_text(ranges.range_of(layer.workload));
+    if (seen.emplace(layer.binding.name, range, is_fusion).second)
+      listed.push_back({layer.binding.name, range, is_fusion});
   };
   for (const Plan* plan : plans.all()) {
     std::set<NodeId> needed;

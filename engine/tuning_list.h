@@ -8,7 +8,6 @@ namespace hone::engine {
 struct ListedLayer {
   std::string node, range;
   bool is_fusion = false;
-  auto operator<=>(const ListedLayer&) const = default;
 };
 
 /// Each once, and only those whose own workload is `wanted`. The CPU has no use for fusions.

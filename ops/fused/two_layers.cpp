@@ -55,7 +55,7 @@ Signature TwoLayers::signature_with(Parameter input, Parameter output) const {
   for (Parameter& each : first.signature().parameters) {
     if (each.role != ParameterRole::kConstant) continue;
     each.buffer = of_first(each.buffer);
-    each.name = "first_" + each.name;
+    each.name.insert(0, kFirstPrefix);
     result.parameters.push_back(std::move(each));
   }
   return result;

@@ -14,6 +14,8 @@ class TwoLayers : public Operator {
   static constexpr Buffer kFirstWeights{16}, kFirstBias{17}, kFirstScale{18};
   /// Where the first layer has what Linear would have in `buffer`: its weights, bias or scale.
   static Buffer of_first(Buffer buffer);
+  /// Ahead of the names that those have in Linear.
+  static constexpr std::string_view kFirstPrefix = "first_";
 
   Precision arithmetic() const final { return second.precision; }
   int64_t flops() const override { return first.flops() + second.flops(); }

@@ -1,6 +1,7 @@
 #include "engine/compiler/passes/constants_as_arguments.h"
 
 #include "common/error.h"
+#include "ops/fused/two_layers.h"
 
 namespace hone::engine {
 namespace {
@@ -44,9 +45,8 @@ Value folded_list(Builder& build, const LayerCall& call, const Fold& fold, Scala
 
 Value constant_for(Builder& build, const LayerCall& call, Parameter parameter) {
   if (!call.layer->stages.empty()) {
-    constexpr std::string_view kOfFirst = "first_";
-    const bool is_first = parameter.name.starts_with(kOfFirst);
-    if (is_first) parameter.name.erase(0, kOfFirst.size());
+    const bool is_first = parameter.name.starts_with(TwoLayers::kFirstPrefix);
+    if (is_first) parameter.name.erase(0, TwoLayers::kFirstPrefix.size());
     return constant_for(build, is_first ? call.parts.front() : call.parts.back(), parameter);
   }
   const TaskNode& binding = call.layer->binding;

@@ -110,7 +110,7 @@ class PackParser {
  public:
   void read(std::string_view text, const Operators& operators) {
     if (text.size() > kMaxPackLineBytes) bad_input("it is past {} KiB", kMaxPackLineBytes >> 10);
-    if (!std::exchange(begun_, true)) {
+    if (timing_version_ == 0) {
       timing_version_ = read_pack_header(text);
       return;
     }
@@ -136,7 +136,7 @@ class PackParser {
   }
 
   Pack finish() {
-    if (!begun_) bad_input("it is empty");
+    if (timing_version_ == 0) bad_input("it is empty");
     if (!ended_) bad_input("it is cut short: the last line is missing");
     return std::move(pack_);
   }
@@ -144,8 +144,8 @@ class PackParser {
  private:
   Pack pack_;
   std::set<std::string> devices_;
-  int timing_version_ = 0;
-  bool begun_ = false, ended_ = false;
+  int timing_version_ = 0;  ///< 0 until the header is read.
+  bool ended_ = false;
 };
 
 bool is_pack_start(std::string_view start) {

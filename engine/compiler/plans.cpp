@@ -42,15 +42,12 @@ Plans::Plans(const std::filesystem::path& file, std::string_view source,
   }
 }
 
-int Plans::take_fusions(const RecordTimes& records, const Device& device) {
-  std::vector<int> taken(owned_.size());
+void Plans::take_fusions(const RecordTimes& records, const Device& device) {
+  const auto saved = [&](const Fusion& fusion) { return saved_us(fusion, records, device); };
   in_parallel(owned_.size(), [&](size_t i) {
     Planned& each = *owned_[i];
-    taken[i] = hone::take_fusions(
-        each.model.fused, [&](const Fusion& fusion) { return saved_us(fusion, records, device); });
-    if (taken[i] > 0) each.plan = make_plan(each.model);
+    if (hone::take_fusions(each.model.fused, saved)) each.plan = make_plan(each.model);
   });
-  return taken.back();
 }
 
 void Plans::plan_buckets(const Model& unshaped, const ModelOptions& options, bool coarse) {

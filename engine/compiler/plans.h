@@ -14,8 +14,8 @@ class Plans {
   Plans(const std::filesystem::path& file, std::string_view source, const ModelOptions& options,
         bool coarse);
 
-  /// Plans again, with the fusions that save time. Gives how many the last plan has. Call it once.
-  int take_fusions(const RecordTimes& records, const Device& device);
+  /// Plans again, with the fusions that save time. Call it once.
+  void take_fusions(const RecordTimes& records, const Device& device);
 
   /// With the greatest sizes last. All have the same ports, but for their shapes.
   const std::vector<const Plan*>& all() const { return plans_; }

@@ -4,6 +4,10 @@
 
 namespace hone {
 
+bool is_view(const Node& node) {
+  return node.is({"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze"});
+}
+
 FusionContext::FusionContext(const ShapedGraph& shaped_graph, Layout task_layout)
     : shaped(shaped_graph),
       graph(*shaped_graph.graph),

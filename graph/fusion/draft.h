@@ -16,6 +16,9 @@ class SkipLayer : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Whether it only gives its first input another shape.
+bool is_view(const Node& node);
+
 /// Questions that the steps ask of the graph.
 class FusionContext {
  public:

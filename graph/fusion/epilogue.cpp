@@ -236,7 +236,7 @@ class Epilogue {
     if (node.op == "Transpose") return absorb_transpose(node);
     if (node.op == "Dropout") return !context_->may_be_nonzero(node.input(2));
     if (node.is({"Cast", "CastLike"})) return info(node.output(0)).type == type();
-    return node.is({"Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten"}) && absorb_view(node);
+    return is_view(node) && absorb_view(node);
   }
 
   /// Whether the kernel's 16 bits hold less than the graph's type does.

@@ -78,8 +78,8 @@ struct FusedGraph {
 FusedGraph fuse_layers(const ShapedGraph& shaped, const ImportOptions& options,
                        bool keeps_weights = false);
 
-/// Takes those that save any time, the best first where they overlap. Gives how many it took. A
+/// Takes those that save any time, the best first where they overlap. Gives whether it took any. A
 /// layer that only fed one stays in the list, and is no longer needed.
-int take_fusions(FusedGraph& fused, const std::function<double(const Fusion&)>& saved_us);
+bool take_fusions(FusedGraph& fused, const std::function<double(const Fusion&)>& saved_us);
 
 }  // namespace hone

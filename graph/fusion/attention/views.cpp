@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/fusion/draft.h"
 #include "graph/shapes/call.h"
 
 namespace hone {
@@ -22,17 +23,6 @@ bool narrow(ElementPlacement& placement, size_t axis, int64_t first, int64_t cou
   placement.offset += first * runs[0].stride;
   runs = nested({}, {{count, runs[0].stride * step}});
   return true;
-}
-
-/// An attribute in older opsets, and an input in newer ones.
-std::optional<Integers> known_list(const ShapedGraph& shaped, const Node& node,
-                                   std::string_view attribute, size_t slot) {
-  if (node.input(slot) == kAbsent) return node.integers(attribute);
-  const TensorInfo& info = shaped.info(node.input(slot));
-  if (!info.has_values()) return std::nullopt;
-  Integers values;
-  for (const Scalar value : *info.values) values.push_back(*to_dim(value));
-  return values;
 }
 
 bool place_slice(const ShapedGraph& shaped, const Node& node, const Integers& result,
@@ -88,6 +78,16 @@ bool place_in_order(const ShapedGraph& shaped, const Node& node, TensorId output
 
 }  // namespace
 
+std::optional<Integers> known_list(const ShapedGraph& shaped, const Node& node,
+                                   std::string_view attribute, size_t slot) {
+  if (node.input(slot) == kAbsent) return node.integers(attribute);
+  const TensorInfo& info = shaped.info(node.input(slot));
+  if (!info.has_values()) return std::nullopt;
+  Integers values;
+  for (const Scalar value : *info.values) values.push_back(*to_dim(value));
+  return values;
+}
+
 bool only_reshapes(const ShapedGraph& shaped, const Node& node) {
   const TensorInfo& input = shaped.info(node.input(0));
   if (!input.has_shape()) return false;
@@ -98,7 +98,7 @@ bool only_reshapes(const ShapedGraph& shaped, const Node& node) {
     return (is_training == kAbsent || shaped.info(is_training).uniform_value() == 0) &&
            (mask == kAbsent || graph.tensors[mask].readers.empty());
   }
-  return node.is({"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze"});
+  return is_view(node);
 }
 
 bool only_arranges(const ShapedGraph& shaped, const Node& node) {

@@ -6,6 +6,10 @@
 
 namespace hone {
 
+/// An attribute in older opsets, and an input in newer ones.
+std::optional<Integers> known_list(const ShapedGraph& shaped, const Node& node,
+                                   std::string_view attribute, size_t slot);
+
 /// Whether its result has the elements of its first input, in their order.
 bool only_reshapes(const ShapedGraph& shaped, const Node& node);
 /// Whether each element of its results is one of its first input's.

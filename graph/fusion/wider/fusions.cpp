@@ -50,10 +50,6 @@ void put_in_place(const Fusion& fusion, FusedGraph& fused) {
 
 }  // namespace
 
-bool is_view(const Node& node) {
-  return node.is({"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze"});
-}
-
 void absorb(const Graph& graph, const std::vector<NodeId>& nodes, Layer& layer) {
   for (const NodeId id : nodes) {
     layer.absorbed.push_back(id);
@@ -124,22 +120,20 @@ std::vector<Fusion> find_fusions(const FusionContext& context, const ImportOptio
   return fusions;
 }
 
-int take_fusions(FusedGraph& fused, const std::function<double(const Fusion&)>& saved_us) {
+bool take_fusions(FusedGraph& fused, const std::function<double(const Fusion&)>& saved_us) {
   std::vector<std::pair<double, const Fusion*>> worthwhile;
   for (const Fusion& fusion : fused.fusions) {
     if (const double saved = saved_us(fusion); saved > 0) worthwhile.emplace_back(saved, &fusion);
   }
   std::ranges::stable_sort(worthwhile, std::greater(), &std::pair<double, const Fusion*>::first);
   std::set<NodeId> taken;
-  int count = 0;
   for (const auto& [saved, fusion] : worthwhile) {
     const std::vector<NodeId> nodes = nodes_of(fusion->layer);
     if (std::ranges::any_of(nodes, [&](NodeId id) { return taken.contains(id); })) continue;
     taken.insert(nodes.begin(), nodes.end());
     put_in_place(*fusion, fused);
-    ++count;
   }
-  return count;
+  return !taken.empty();
 }
 
 }  // namespace hone

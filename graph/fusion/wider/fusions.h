@@ -33,8 +33,6 @@ class LayerMap {
   std::map<TensorId, const Layer*> writers_;
 };
 
-bool is_view(const Node& node);
-
 /// Adds the nodes to the layer's, and to its binding's.
 void absorb(const Graph& graph, const std::vector<NodeId>& nodes, Layer& layer);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/fusion/attention/views.h"
 #include "graph/shapes/call.h"
 #include "graph/shapes/window.h"
 
@@ -11,15 +12,6 @@ namespace {
 
 /// No tile holds a larger image whole.
 constexpr int64_t kMostPooledPixels = 256;
-
-/// That older opsets give as an attribute, and newer ones as an input.
-std::optional<Integers> listed_integers(const FusionContext& context, const Node& node,
-                                        std::string_view attribute) {
-  if (node.input(1) == kAbsent) return node.integers(attribute);
-  const TensorInfo& info = context.info(node.input(1));
-  if (!info.has_values()) return std::nullopt;
-  return Integers(info.values->begin(), info.values->end());
-}
 
 std::optional<Pooling> pooling_of(const FusionContext& context, const Node& node) {
   const Shape& image = *context.info(node.input(0)).shape;
@@ -48,7 +40,7 @@ std::optional<Pooling> pooling_of(const FusionContext& context, const Node& node
 
 /// Moves a Pad into the pooling that follows it.
 bool add_padding(const FusionContext& context, const Node& pad, Pooling& pooling) {
-  const std::optional<Integers> pads = listed_integers(context, pad, "pads");
+  const std::optional<Integers> pads = known_list(context.shaped, pad, "pads", 1);
   if (!pads || pads->size() != 8 || pad.input(3) != kAbsent || pooling.pad != Pooling{}.pad) {
     return false;
   }
@@ -101,7 +93,7 @@ std::optional<FoundResampling> find_upsampling(const FusionContext& context, Nod
 
 bool is_global_mean(const FusionContext& context, const Node& node) {
   if (node.op != "ReduceMean") return node.op == "GlobalAveragePool";
-  const std::optional<Integers> axes = listed_integers(context, node, "axes");
+  const std::optional<Integers> axes = known_list(context.shaped, node, "axes", 1);
   return axes && axis_set(*axes, 4) == std::vector{false, false, true, true};
 }
 

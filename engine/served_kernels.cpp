@@ -24,7 +24,7 @@ void through_client(const std::function<void()>& work) {
 }  // namespace
 
 ServedKernels::ServedKernels(const client::ClientOptions& records, const Plans& plans,
-                             const LocalDevice& target, bool no_vendor) {
+                             const LocalDevice& target, bool no_vendor, bool for_tuning) {
   const sizes::RangeGrouper& workloads = plans.workloads();
   const bool on_cpu = target.device.kind == DeviceKind::kCpu;
   const std::string device = on_cpu ? "cpu" : fmt::format("cuda:{}", target.ordinal);
@@ -83,14 +83,14 @@ ServedKernels::ServedKernels(const client::ClientOptions& records, const Plans& 
   }
   if (on_cpu) return;
 
-  // A fusion is taken only with a record.
+  // A fusion is taken only with a record. Its fallback only shows that it could get one.
   std::vector<std::string> fusions;
   for (const Workload& workload : plans.fusion_workloads().exact())
     fusions.push_back(to_text(workload));
-  const std::vector<client::Answer> answers = ask(fusions, true);
+  const std::vector<client::Answer> answers = ask(fusions, for_tuning);
   for (size_t i = 0; i < fusions.size(); ++i) {
     if (!answers[i]) {
-      with_no_template_.insert(fusions[i]);
+      if (for_tuning) with_no_template_.insert(fusions[i]);
     } else if (answers[i].info().unmeasured == 0 &&
                index_of_.try_emplace(fusions[i], served_.size()).second) {
       served_.push_back({answers[i]});

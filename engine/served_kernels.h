@@ -14,10 +14,10 @@ class ServedKernels final : public KernelSource {
  public:
   /// Only asks; nothing is compiled yet. Throws if a layer has no kernel at all.
   ServedKernels(const client::ClientOptions& records, const Plans& plans, const LocalDevice& target,
-                bool no_vendor = false);
+                bool no_vendor = false, bool for_tuning = false);
 
   bool has_record(const Workload& workload) const { return times()(workload).has_value(); }
-  /// Whether it has no record, and could get one.
+  /// Whether it has no record, and could get one. Needs `for_tuning`.
   bool awaits_tuning(const Workload& workload) const;
   /// For Plans::take_fusions. Any thread may call the result, while this lives.
   RecordTimes times() const;

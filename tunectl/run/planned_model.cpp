@@ -36,7 +36,7 @@ void tune_missing(CommonFlags where, const engine::Plans& plans, const LocalDevi
                   const RunFlags& flags) {
   std::optional<engine::ServedKernels> known;  // Tuning makes a database that is not there yet.
   if (!where.store.must_exist() || std::filesystem::exists(where.store.database())) {
-    known.emplace(where.store.options(), plans, target, flags.no_vendor);
+    known.emplace(where.store.options(), plans, target, flags.no_vendor, true);
   }
   Source source{.name = clean_text(plans.model().path.filename().string(), kMaxNameBytes)};
   const auto is_missing = [&](const Workload& workload) {

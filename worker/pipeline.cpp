@@ -57,7 +57,6 @@ class Pipeline::Parts {
                           setup_for(gpu ? Setup::Part::kGpu : Setup::Part::kCpu, local.ordinal),
                           gpu ? std::clamp(share, 2, 16) : 1, counters_);
     }
-    if (has_gpu()) compilers_.start_processes();
     BinaryCache(options_.cache_directory, options_.cache_bytes).trim();
   }
 
@@ -164,13 +163,7 @@ class Pipeline::Parts {
 
  private:
   Setup setup_for(Setup::Part part, int ordinal) const {
-    return {part,     ordinal, options_.cache_directory, options_.cache_bytes, scratch_.path(),
-            has_gpu()};
-  }
-  bool has_gpu() const {
-    return std::ranges::any_of(options_.devices, [](const LocalDevice& each) {
-      return each.device.kind == DeviceKind::kCuda;
-    });
+    return {part, ordinal, options_.cache_directory, options_.cache_bytes, scratch_.path()};
   }
   DeviceLane& lane_of(const SubmissionPtr& submission) {
     return lanes_[submission->setting().device];

@@ -15,18 +15,6 @@ CompilePool::CompilePool(const std::string& program, const Setup& setup, size_t 
   for (size_t i = 0; i < processes; ++i) slots_.emplace_back(std::vector{program}, setup, 1);
 }
 
-void CompilePool::start_processes() {
-  for (size_t i = 0; i < slots_.size(); ++i) {
-    threads_.post(Urgency::kSearch, [this, i](size_t) {
-      try {
-        slots_[i].acquire();
-      } catch (const Error&) {
-        return;  // The first trial that needs it tries again, and reports it.
-      }
-    });
-  }
-}
-
 void CompilePool::close() {
   for (ChildSlot& slot : slots_) slot.close();
   threads_.finish();

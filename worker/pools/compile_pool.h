@@ -26,8 +26,6 @@ class CompilePool {
   /// compiles its recipe. Calls `then` with the binary or a compile_error.
   void compile(SubmissionPtr submission, Urgency urgency, std::function<Measurement()> prepare,
                Then then);
-  /// Ahead of the first trials, which would have to wait for them.
-  void start_processes();
   /// Every submission must have ended.
   void close();
 

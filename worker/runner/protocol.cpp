@@ -50,18 +50,13 @@ std::string serialize(const Setup& setup) {
   message.set_cache_directory(setup.cache_directory);
   message.set_cache_bytes(setup.cache_bytes);
   message.set_scratch_directory(setup.scratch_directory);
-  message.set_compiles_for_gpu(setup.compiles_for_gpu);
   return message.SerializeAsString();
 }
 
 Setup parse_setup(const std::string& bytes) {
   const auto message = parse_runner_message<runner::Setup>(bytes);
-  return {static_cast<Setup::Part>(message.part()),
-          message.ordinal(),
-          message.cache_directory(),
-          message.cache_bytes(),
-          message.scratch_directory(),
-          message.compiles_for_gpu()};
+  return {static_cast<Setup::Part>(message.part()), message.ordinal(), message.cache_directory(),
+          message.cache_bytes(), message.scratch_directory()};
 }
 
 std::string serialize(const MeasureJob& job) {

@@ -19,7 +19,6 @@ struct Setup {
   std::string cache_directory;
   int64_t cache_bytes = 0;
   std::string scratch_directory;  ///< Removed by the parent, even if the child is killed.
-  bool compiles_for_gpu = false;
 };
 
 /// What a device's runner does next. More replies follow it.

@@ -16,7 +16,6 @@
 #include "common/error.h"
 #include "common/priority.h"
 #include "common/text.h"
-#include "runtime/libraries.h"
 #include "worker/runner/protocol.h"
 #include "workload/wire.h"
 
@@ -56,7 +55,6 @@ void keep_freed_memory() {
   std::atomic<bool> compiling = false;
   std::thread([&] {
     lower_thread_priority();  // The threads that feed a device go first.
-    if (setup.compiles_for_gpu) find_library(Library::kNvrtc);
     serve(channel, [&](const std::string& request) {
       compiling = true;
       CachedCompilation answer = cache.compile(parse_artifact(request));

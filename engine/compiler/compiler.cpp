@@ -8,6 +8,7 @@
 #include "common/parallel.h"
 #include "engine/compiler/assembly/assembler.h"
 #include "engine/compiler/assembly/prefetches.h"
+#include "engine/compiler/assembly/spreading.h"
 #include "engine/compiler/passes/cutting_flags.h"
 #include "engine/compiler/passes/merge_conversions.h"
 #include "engine/compiler/passes/refresh_constants.h"
@@ -73,6 +74,7 @@ Executable make_executable(const Plans& plans, Weights& weights, const KernelSou
   Assembly made = passes.finish();
   for (const std::string& text : plans.input_shapes()) made.description.add_input_shapes(text);
   add_prefetches(made.description, target.device);
+  spread_blocks(made.description, target.device);
   return {std::move(made.description),
           [ids, &weights, gpu = target.ordinal, folding = preparation.finish(),
            sources = std::move(made.constants)](const ConstantSink& sink) {

@@ -39,10 +39,11 @@ bool device_has_dependent_launch() {
 }
 
 /// A multiprocessor divides its memory into L1 cache and shared memory only while it is empty, so
-/// the next kernel can start beside this one only if that asked for enough for both. These lose
-/// nothing by asking for all: TMA goes round the cache, and few threads have little to keep in it.
+/// the next kernel can start beside this one only if that asked for enough for both. Otherwise the
+/// next one's blocks pile up where this one ends first. These lose little by asking for all: TMA
+/// goes round the cache, and threads that all run at once have little to keep in it.
 bool leaves_room_for_others(const Kernel& kernel) {
-  constexpr int64_t kFewThreads = 32768;
+  constexpr int64_t kFewThreads = 1 << 17;
   const auto is_map = [](const Argument& each) { return std::holds_alternative<TensorMap>(each); };
   return kernel.dependent_launch && (kernel.grid[0] * kernel.block[0] <= kFewThreads ||
                                      std::ranges::any_of(kernel.arguments, is_map));

@@ -65,10 +65,13 @@ double pass_us(const Device& device, double bytes) {
   return 1.1 + bytes / (std::max(device.memory_gb_per_s, 100) * 1100.0);
 }
 
+double usable_multiprocessors(const Device& device, double cluster_blocks) {
+  return device.multiprocessors * (cluster_blocks > 2 ? 0.91 : 1);
+}
+
 void complete_estimate(Estimate& estimate, const TileCost& cost, const Problem& problem,
                        const Device& device) {
-  // A cluster lies in one group of multiprocessors, so large ones leave some unused.
-  const double multiprocessors = device.multiprocessors * (cost.cluster > 2 ? 0.91 : 1);
+  const double multiprocessors = usable_multiprocessors(device, cost.cluster);
   const double clock_mhz = std::max(device.clock_mhz, 1);
   estimate.resident_blocks = resident_blocks(estimate, device);
   estimate.waves = cost.tiles / (multiprocessors * estimate.resident_blocks);

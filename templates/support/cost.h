@@ -44,6 +44,9 @@ double overlapped(std::initializer_list<double> times);
 /// A kernel that only moves these bytes.
 double pass_us(const Device& device, double bytes);
 
+/// A cluster lies in one group of multiprocessors, so large ones leave some unused.
+double usable_multiprocessors(const Device& device, double cluster_blocks);
+
 /// Fills in occupancy, traffic and times, from the launch shape that `estimate` already has.
 void complete_estimate(Estimate& estimate, const TileCost& cost, const Problem& problem,
                        const Device& device);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/linear/linear.h"
+
 namespace hone::engine {
 
 double generic_step_us(const Device& device, int64_t moved_bytes) {
@@ -13,15 +15,31 @@ double generic_step_us(const Device& device, int64_t moved_bytes) {
   return kLaunchUs + bytes / (std::max(device.memory_gb_per_s, 100) * share_of_peak * 1e3);
 }
 
+int64_t weights_bytes(const Step& step) {
+  if (step.role != StepRole::kLayer) return 0;
+  const Signature signature = step.call.layer->workload.signature();
+  const Parameter* weights = signature.find(Linear::kWeights);
+  return weights != nullptr && weights->role == ParameterRole::kConstant ? weights->bytes() : 0;
+}
+
+double weights_us_per_byte(const Plan& plan, const Device& device) {
+  constexpr double kShareNotHidden = 0.4;  // Fitted to passes at batch 1 on an H200.
+  int64_t bytes = 0;
+  for (const Step& step : plan.steps) bytes += weights_bytes(step);
+  if (device.kind == DeviceKind::kCpu || 2 * bytes <= device.l2_bytes) return 0;
+  return kShareNotHidden / (std::max(device.memory_gb_per_s, 100) * 1e3);
+}
+
 std::optional<double> predicted_pass_us(const Plan& plan, const RecordTimes& records,
                                         const Device& device) {
+  const double us_per_byte = weights_us_per_byte(plan, device);
   double total_us = 0;
   for (const Step& step : plan.steps) {
     const std::optional<double> own_us = step.role == StepRole::kLayer
                                              ? records(step.call.layer->workload)
                                              : generic_step_us(device, plan.moved_bytes(step));
     if (!own_us) return std::nullopt;
-    total_us += *own_us;
+    total_us += *own_us + us_per_byte * static_cast<double>(weights_bytes(step));
   }
   return total_us;
 }

@@ -14,6 +14,11 @@ using RecordTimes = std::function<std::optional<double>(const Workload&)>;
 /// Of a step that is no layer. Such kernels are not tuned, so this is an estimate.
 double generic_step_us(const Device& device, int64_t moved_bytes);
 
+/// What each layer takes beyond its record, for each byte of its weights. A record has them in the
+/// L2 cache, and prefetching does not hide all of their way there.
+double weights_us_per_byte(const Plan& plan, const Device& device);
+int64_t weights_bytes(const Step& step);
+
 /// Empty if a layer has no record.
 std::optional<double> predicted_pass_us(const Plan& plan, const RecordTimes& records,
                                         const Device& device);

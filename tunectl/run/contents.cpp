@@ -106,7 +106,9 @@ nlohmann::ordered_json steps_json(const v1::Executable& description,
     const v1::Executable::Layer& layer = description.layers().at(step.layer());
     entry["workload"] = layer.workload();
     entry["template"] = layer.template_name();
-    if (layer.latency_us() != 0) entry["predicted_us"] = entry["latency_us"] = layer.latency_us();
+    if (layer.latency_us() == 0) continue;
+    entry["latency_us"] = layer.latency_us();
+    entry["predicted_us"] = layer.latency_us() + step.estimate_us();
   }
   return steps;
 }

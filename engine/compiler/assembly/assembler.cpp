@@ -50,8 +50,10 @@ void Assembler::add_pass(const KernelSource& kernels) {
     *program_.mutable_sizes_region() = regions_[plan_.sizes] =
         shared_.working("sizes", plan_.storages[plan_.sizes].bytes());
   }
+  const double us_per_byte = weights_us_per_byte(plan_, shared_.device);
   for (const Step& step : plan_.steps) {
-    step.role == StepRole::kLayer ? add_layer(step, kernels) : add_generic_step(step);
+    const double weights_us = us_per_byte * static_cast<double>(weights_bytes(step));
+    step.role == StepRole::kLayer ? add_layer(step, kernels, weights_us) : add_generic_step(step);
   }
   for (const Port& port : plan_.inputs) describe(port, *program_.add_inputs());
   for (const Port& port : plan_.outputs) describe(port, *program_.add_outputs());
@@ -105,10 +107,11 @@ void Assembler::add_generic_step(const Step& step) {
   }
 }
 
-void Assembler::add_layer(const Step& step, const KernelSource& kernels) {
+void Assembler::add_layer(const Step& step, const KernelSource& kernels, double weights_us) {
   const LayerCall& call = step.call;
   v1::Executable::Step& added = *program_.add_steps();
   added.set_node(step.node);
+  added.set_estimate_us(weights_us);
   added.set_layer(shared_.layer(call.layer->workload, kernels));
   const Signature signature = call.layer->workload.signature();
   for (const auto& [buffer, view] : call.arguments) {

@@ -19,7 +19,7 @@ class Assembler {
   void add_arena(const KernelSource& kernels);
   void add_cache(const Cache& cache);
   void add_generic_step(const Step& step);
-  void add_layer(const Step& step, const KernelSource& kernels);
+  void add_layer(const Step& step, const KernelSource& kernels, double weights_us);
   /// Before the latest fence. Gives the packed buffer.
   Region add_packing(v1::Executable::Step step, const Signature& signature);
   Region region_of(const View& view, int64_t bytes);

@@ -21,7 +21,10 @@ portable::LinearJob Linear::job() const {
   job.input_type = static_cast<portable::Type>(input_type);
   job.weights_type = static_cast<portable::Type>(weights_type);
   job.output_type = static_cast<portable::Type>(output_type);
-  job.lanes = job.depth >= 256 ? 32 : job.depth >= 32 ? 8 : 1;
+  // More lanes than eight spend longer in adding up their sums, and are for few outputs alone.
+  constexpr int64_t kFewOutputs = 1 << 18;
+  const bool is_narrow = job.depth >= 256 && portable::output_count(job) < kFewOutputs;
+  job.lanes = is_narrow ? 32 : job.depth >= 32 ? 8 : 1;
   for (const EpilogueStep& step : epilogue) {
     job.steps[job.step_count++] = {static_cast<portable::Step>(step.kind), step.a, step.b};
   }

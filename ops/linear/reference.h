@@ -43,26 +43,41 @@ HONE_PORTABLE Place place_in(const LinearJob& job, const Square& square, int row
           square.group * group_width(job) + channel};
 }
 
-template <Type kType>
-HONE_PORTABLE void load_as(Word address, const Index (&at)[kSide], Index shift,
-                           double (&values)[kSide]) {
-  for (int i = 0; i < kSide; ++i) values[i] = load(kType, address, at[i] + shift);
+/// An operand's values along the depth, for one pixel or one channel.
+struct Cursor {
+  Word address;
+  int flip, zero;  ///< Of 8-bit values: the bit that makes them unsigned, and the zero point then.
+};
+
+HONE_PORTABLE Cursor cursor_at(Type type, Word address, Index index, int zero) {
+  const int flip = type == Type::kI8 ? 128 : 0;
+  return {address + static_cast<Word>(index * bytes_of(type)), flip, zero + flip};
 }
 
-/// The type is told once, so that a GPU can wait for all the loads together.
-HONE_PORTABLE void load_side(Type type, Word address, const Index (&at)[kSide], Index shift,
-                             double (&values)[kSide]) {
-  switch (type) {
-    case Type::kF16:
-      return load_as<Type::kF16>(address, at, shift, values);
-    case Type::kBf16:
-      return load_as<Type::kBf16>(address, at, shift, values);
-    case Type::kI8:
-      return load_as<Type::kI8>(address, at, shift, values);
-    case Type::kU8:
-      return load_as<Type::kU8>(address, at, shift, values);
-    default:
-      return load_as<Type::kF32>(address, at, shift, values);
+/// kU8 stands for both 8-bit types.
+template <Type kType>
+HONE_PORTABLE double take(Cursor& cursor, Index step) {
+  const Word address = cursor.address;
+  cursor.address += static_cast<Word>(step * bytes_of(kType));
+  if (kType != Type::kU8) return load(kType, address, 0);
+  return (at<unsigned char>(address, 0) ^ cursor.flip) - cursor.zero;
+}
+
+/// Of one tap. The type is a constant, so that a GPU can wait for many loads together.
+template <Type kType>
+HONE_PORTABLE void add_run(const LinearJob& job, Cursor (&pixels)[kSide], Cursor (&filters)[kSide],
+                           const bool (&present)[kSide], int first, int every, Sums& sums) {
+  for (Index c = first; c < job.depth; c += every) {
+    double inputs[kSide], weights[kSide];
+    for (int i = 0; i < kSide; ++i) {
+      inputs[i] = take<kType>(pixels[i], every * job.input_depth_step);
+      weights[i] = take<kType>(filters[i], every * job.weights_depth_step);
+    }
+    for (int i = 0; i < kSide; ++i) {
+      for (int j = 0; j < kSide; ++j) {
+        if (present[i]) sums[i][j] += inputs[i] * weights[j];
+      }
+    }
   }
 }
 
@@ -72,40 +87,34 @@ HONE_PORTABLE void add_terms(const LinearJob& job, const Buffers& buffers, const
                              Index further, int first, int every, Sums& sums) {
   const Word scalars = buffers.at[LinearJob::kQuantisation],
              zeros = buffers.at[LinearJob::kWeightsZero];
-  const double input_zero =
-      bytes_of(job.input_type) == 1 ? at<int>(scalars, LinearJob::kInputZero) : 0;
-  const Index image =
-      square.image * job.input_image_step + square.group * job.depth * job.input_depth_step;
+  const Type type = bytes_of(job.input_type) == 1 ? Type::kU8 : job.input_type;
+  const int input_zero = type == Type::kU8 ? at<int>(scalars, LinearJob::kInputZero) : 0;
+  const Index image = square.image * job.input_image_step +
+                      (square.group * job.depth + first) * job.input_depth_step;
   Place places[kSide];
-  Index filters[kSide];
-  double weights_zeros[kSide];
-  for (int i = 0; i < kSide; ++i) {
-    places[i] = place_in(job, square, i, i);
-    const Index channel = places[i].channel + further;
-    filters[i] = square.image * job.weights_image_step + channel * job.weights_channel_step;
-    weights_zeros[i] = zeros != 0 ? at<int>(zeros, channel) : 0;
-  }
+  for (int i = 0; i < kSide; ++i) places[i] = place_in(job, square, i, i);
   for (Index tap = 0; tap < job.y.taps * job.x.taps; ++tap) {
-    Index pixels[kSide];
+    Cursor pixels[kSide], filters[kSide];
     bool present[kSide];
     for (int i = 0; i < kSide; ++i) {
       const Index y = source_of(job.y, job.transposed != 0, places[i].y, tap / job.x.taps);
       const Index x = source_of(job.x, job.transposed != 0, places[i].x, tap % job.x.taps);
       present[i] = y >= 0 && x >= 0;
-      pixels[i] = image + (present[i] ? y * job.y.input_step + x * job.x.input_step : 0);
+      const Index pixel = image + (present[i] ? y * job.y.input_step + x * job.x.input_step : 0);
+      pixels[i] = cursor_at(job.input_type, buffers.at[LinearJob::kInput], pixel, input_zero);
+
+      const Index channel = places[i].channel + further;
+      const Index filter = square.image * job.weights_image_step +
+                           channel * job.weights_channel_step + tap * job.depth +
+                           first * job.weights_depth_step;
+      filters[i] = cursor_at(job.weights_type, buffers.at[LinearJob::kWeights], filter,
+                             zeros != 0 ? at<int>(zeros, channel) : 0);
     }
-    for (Index c = first; c < job.depth; c += every) {
-      double inputs[kSide], weights[kSide];
-      load_side(job.input_type, buffers.at[LinearJob::kInput], pixels, c * job.input_depth_step,
-                inputs);
-      load_side(job.weights_type, buffers.at[LinearJob::kWeights], filters,
-                tap * job.depth + c * job.weights_depth_step, weights);
-      for (int i = 0; i < kSide; ++i) {
-        for (int j = 0; j < kSide; ++j) {
-          if (present[i]) sums[i][j] += (inputs[i] - input_zero) * (weights[j] - weights_zeros[j]);
-        }
-      }
-    }
+    if (type == Type::kF16) add_run<Type::kF16>(job, pixels, filters, present, first, every, sums);
+    if (type == Type::kBf16)
+      add_run<Type::kBf16>(job, pixels, filters, present, first, every, sums);
+    if (type == Type::kF32) add_run<Type::kF32>(job, pixels, filters, present, first, every, sums);
+    if (type == Type::kU8) add_run<Type::kU8>(job, pixels, filters, present, first, every, sums);
   }
 }
 

@@ -58,11 +58,17 @@ HONE_PORTABLE void store_bits(Type type, Word address, Index index, Word bits) {
   }
 }
 
-/// A half's exponent and fraction, moved into a float's, give its value times 2^-112.
 HONE_PORTABLE float float_of_half(unsigned half) {
+#ifdef __CUDACC_RTC__
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<unsigned short>(half)));
+  return value;
+#else
+  // Its exponent and fraction, moved into a float's, give its value times 2^-112.
   const unsigned moved = (half & 0x8000U) << 16 | (half & 0x7FFFU) << 13;
   if ((half & 0x7C00U) == 0x7C00U) return float_of_bits(moved | 0x7F800000U);
   return float_of_bits(moved) * 0x1p112F;
+#endif
 }
 
 HONE_PORTABLE double decode(Type type, Word wide_bits) {
@@ -184,7 +190,8 @@ struct Buffers {
 #else
 #define HONE_IN_PLACE const __grid_constant__
 #endif
-#define HONE_REFERENCE_ENTRY extern "C" __global__
+// A reference waits for its loads, so it gains more from a second block than from more registers.
+#define HONE_REFERENCE_ENTRY extern "C" __global__ __launch_bounds__(256, 2)
 
 constexpr int kWarpThreads = 32;
 HONE_PORTABLE Index thread_number() { return Index(blockIdx.x) * blockDim.x + threadIdx.x; }

@@ -128,14 +128,14 @@ std::vector<std::string> guessed_batch_notice(const ShapedGraph& shaped, const F
   return {};
 }
 
-TaskList graph_tasks(Graph graph, const ImportOptions& options) {
+TaskList graph_tasks(Graph graph, const ImportOptions& options, bool coarse) {
   for (const InputShape& input : options.inputs) graph.drop_default(input.name);
   for (const RangedInput& input : options.ranged_inputs) graph.drop_default(input.name);
   TaskCollector tasks;
   tasks.notice(graph.notices);
   tasks.notice(graph.unsupported);
   if (options.has_ranges()) {
-    tasks.add(sizes::ranged_layers(graph, options));
+    tasks.add(sizes::ranged_layers(graph, options, coarse));
     return tasks.finish(options);
   }
   for (const std::optional<int64_t> batch : batches_of(options)) {
@@ -196,6 +196,21 @@ TaskList list_tasks(const WorkloadList& list, const ImportOptions& options) {
   return tasks.finish(options);
 }
 
+TaskList source_tasks(std::string_view source, const ImportOptions& options,
+                      const Operators& operators, bool coarse) {
+  check(options);
+  if (!is_text(source)) return graph_tasks(load_graph(source), options, coarse);
+  if (source.size() > kMaxSourceBytes) {
+    bad_input("the text is past the limit of {} MiB", kMaxSourceBytes >> 20);
+  }
+  const std::string text = decode_text(source);
+  const TextFormat format = text_format(text, operators);
+  if (format == TextFormat::kDarknet) return graph_tasks(load_darknet(text), options, coarse);
+  if (format == TextFormat::kAutoTvm) return list_tasks(read_autotvm_tasks(text), options);
+  if (format == TextFormat::kDeepBench) return list_tasks(read_deepbench(text), options);
+  return list_tasks(read_workload_text(text, operators), options);
+}
+
 }  // namespace
 
 std::string read_source(const std::filesystem::path& path) {
@@ -220,17 +235,13 @@ Graph load_graph(std::string_view source) {
 
 TaskList import_tasks(std::string_view source, const ImportOptions& options,
                       const Operators& operators) {
-  check(options);
-  if (!is_text(source)) return graph_tasks(load_graph(source), options);
-  if (source.size() > kMaxSourceBytes) {
-    bad_input("the text is past the limit of {} MiB", kMaxSourceBytes >> 20);
-  }
-  const std::string text = decode_text(source);
-  const TextFormat format = text_format(text, operators);
-  if (format == TextFormat::kDarknet) return graph_tasks(load_darknet(text), options);
-  if (format == TextFormat::kAutoTvm) return list_tasks(read_autotvm_tasks(text), options);
-  if (format == TextFormat::kDeepBench) return list_tasks(read_deepbench(text), options);
-  return list_tasks(read_workload_text(text, operators), options);
+  return source_tasks(source, options, operators, false);
+}
+
+std::optional<Workload> check_source(std::string_view source, const ImportOptions& options,
+                                     const Operators& operators) {
+  const TaskList list = source_tasks(source, options, operators, true);
+  return list.tasks.empty() ? std::nullopt : std::optional(list.tasks.front().workload);
 }
 
 }  // namespace hone

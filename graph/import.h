@@ -25,6 +25,11 @@ std::string read_source(const std::filesystem::path& path);
 TaskList import_tasks(std::string_view source, const ImportOptions& options,
                       const Operators& operators);
 
+/// Refuses a source as `import_tasks` would, and gives its first task's workload. Of ranges it
+/// tries only a few sizes, which is much quicker.
+std::optional<Workload> check_source(std::string_view source, const ImportOptions& options,
+                                     const Operators& operators);
+
 /// The graph of an ONNX model or a Darknet cfg, for expand_nodes, infer_shapes and then
 /// fuse_layers.
 Graph load_graph(std::string_view source);

@@ -15,9 +15,8 @@ struct FusedBucket {
   bool is_ranged = false;
 };
 
-Buckets fused_buckets(const Graph& model, const ImportOptions& options,
-                      std::vector<TensorId> outputs) {
-  return make_buckets(model, options, {std::move(outputs)}, [&](std::unique_ptr<Bucket> bucket) {
+Buckets fused_buckets(const Graph& model, const ImportOptions& options, BucketOptions wanted) {
+  return make_buckets(model, options, std::move(wanted), [&](std::unique_ptr<Bucket> bucket) {
     FusedBucket result{fuse_layers(bucket->shaped, options), !bucket->sizes.box.empty()};
     std::ranges::copy(bucket->shaped.notices, std::back_inserter(result.fused.notices));
     return std::any(std::move(result));
@@ -25,9 +24,9 @@ Buckets fused_buckets(const Graph& model, const ImportOptions& options,
 }
 
 /// What comes after the last layers need not stop them from being tuned.
-Buckets buckets_for_tasks(const Graph& model, const ImportOptions& options) {
+Buckets buckets_for_tasks(const Graph& model, const ImportOptions& options, bool coarse) {
   try {
-    return fused_buckets(model, options, model.bodies[0].outputs);
+    return fused_buckets(model, options, {.outputs = model.bodies[0].outputs, .coarse = coarse});
   } catch (const Error& error) {
     std::vector<TensorId> products;
     for (const NodeId id : model.bodies[0].nodes) {
@@ -37,7 +36,7 @@ Buckets buckets_for_tasks(const Graph& model, const ImportOptions& options) {
       }
     }
     if (products.empty()) throw;
-    Buckets buckets = fused_buckets(model, options, products);
+    Buckets buckets = fused_buckets(model, options, {.outputs = products, .coarse = coarse});
     buckets.notices.push_back(fmt::format("`run` refuses these sizes: {}", error.what()));
     return buckets;
   }
@@ -54,8 +53,8 @@ void add_new(std::vector<Item>& items, const std::vector<Item>& others, auto nam
 
 }  // namespace
 
-FusedGraph ranged_layers(const Graph& model, const ImportOptions& options) {
-  Buckets buckets = buckets_for_tasks(model, options);
+FusedGraph ranged_layers(const Graph& model, const ImportOptions& options, bool coarse) {
+  Buckets buckets = buckets_for_tasks(model, options, coarse);
   FusedGraph all{.notices = buckets.notices};
   RangeGrouper ranges, fusion_ranges;
   for (const std::any& result : buckets.results) {

@@ -63,13 +63,14 @@ void submit_to_server(const CommonFlags& common, const Source& source, const Sub
 
 void submit_privately(const CommonFlags& common, const Source& source, const SubmitFlags& flags) {
   // A bad source is refused before anything is started or created.
-  const TaskList list = import_tasks(source.bytes, source.options, common.catalogue.operators);
+  const std::optional<Workload> first =
+      check_source(source.bytes, source.options, common.catalogue.operators);
   // So is a bad device. With none named, the worker starts its driver while we start ours.
   const std::string worker_flag =
       common.device.empty() ? "" : tuning_target(common.device).worker_flag;
   note_interruptions();
   const std::jthread reference([&] {
-    if (!list.tasks.empty()) cache_reference_early(list.tasks[0].workload, common.catalogue);
+    if (first) cache_reference_early(*first, common.catalogue);
   });
   PrivateService service(common.store.database(), worker_flag, flags.verbose);
   const TuningTarget target = tuning_target(common.device);

@@ -53,7 +53,7 @@ void print_jobs(const std::vector<v1::JobStatus>& jobs, const CommonFlags& commo
 
 void submit_to_every_gpu(const CommonFlags& common, v1::JobSpec spec, const Source& source,
                          const SubmitFlags& flags) {
-  import_tasks(source.bytes, source.options, common.catalogue.operators);
+  check_source(source.bytes, source.options, common.catalogue.operators);
   const std::set<std::string> models = gpu_models(common);
   note_interruptions();
   std::optional<PrivateService> service;

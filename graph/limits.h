@@ -22,7 +22,7 @@ inline constexpr size_t kMaxNameBytes = 1024;
 inline constexpr size_t kMaxLineBytes = size_t{1} << 20;
 inline constexpr size_t kMaxBatches = 64;
 /// Static graphs that a model's ranges of sizes are cut into, and their nodes together.
-inline constexpr size_t kMaxBuckets = 1024, kMaxNodesInBuckets = 2'000'000;
+inline constexpr size_t kMaxBuckets = 1536, kMaxNodesInBuckets = 2'000'000;
 /// Of `--input` and of `--precision-for` options.
 inline constexpr size_t kMaxOptionEntries = 1024;
 /// A larger constant keeps its shape, and its values count as unknown.

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t kCoarseBuckets = 48;
 /// By here a ladder has only its ends.
-constexpr int kCoarsest = 10;
+constexpr int kCoarsest = 11;
 
 int64_t width_of(ExtentRange range) { return range.most - range.least + 1; }
 

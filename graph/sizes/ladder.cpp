@@ -19,7 +19,9 @@ int64_t top_for(const Variable& variable, int64_t size, int coarseness) {
   }
   if (size <= 1) return size;  // These two broadcast and squeeze as no other does.
   const auto below = static_cast<int64_t>(std::bit_floor<uint64_t>(size - 1));
-  const int64_t step = below >> std::max(kOnePerDoubling - coarseness, 0);
+  // No kernel pads a batch by itself, as its tiles do a length, so only that has the finest level.
+  const int level = std::max(coarseness, variable.is_batch ? 0 : 1);
+  const int64_t step = below >> std::max(kOnePerDoubling - level, 0);
   return round_up(size, std::max(step, variable.is_batch ? 1 : kLeastStep));
 }
 

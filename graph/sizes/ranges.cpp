@@ -18,7 +18,7 @@ constexpr int64_t kFewRows = 16;
 /// The largest sizes take the most time, so each of these doublings is a range of its own.
 constexpr int kFineDoublings = 3;
 /// A product of so many rows fills a GPU once or a few times, so its best tile changes quickly.
-constexpr ExtentRange kRowsOfFewWaves{513, 4096};
+constexpr ExtentRange kRowsOfFewWaves{513, 16384};
 
 struct Group {
   Workload range;

@@ -9,6 +9,7 @@ namespace hone::server {
 
 class InterimPacer {
  public:
+  void hold_until(double first_s) { first_s_ = first_s; }
   void note_valid_trial() { has_new_results_ = true; }
   void note_final(double begun_s, double now_s) {
     has_new_results_ = true;
@@ -18,6 +19,7 @@ class InterimPacer {
 
   /// After it has said yes, it says no until there is another result.
   bool take_turn(bool has_best, double now_s) {
+    if (now_s < first_s_) return false;
     return (!has_best || now_s >= next_s_) && std::exchange(has_new_results_, false);
   }
 
@@ -25,6 +27,7 @@ class InterimPacer {
   static constexpr double kShareOfTime = 0.1;
 
   bool has_new_results_ = true;
+  double first_s_ = 0;
   double next_s_ = 0;
   double gap_s_ = 1;
 };

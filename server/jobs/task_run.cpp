@@ -39,6 +39,11 @@ bool TaskRun::open() {
     end(JobState::kDone);
     return true;
   }
+  // A range's final costs as much as the default budget's whole search of it, which ends sooner.
+  constexpr double kRangesWaitS = 60;
+  if (plan_.workload.is_ranged() && job_.has_default_budget()) {
+    pacer_.hold_until(environment_.now_s() + kRangesWaitS);
+  }
   load_stored();
   count_closing_entries();
   queue_sweeps();

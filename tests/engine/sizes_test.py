@@ -97,7 +97,7 @@ class SizesTest(SizedCase):
         engine = self.engine(net, inputs={"x": "2x5..8"})
         self.assertEqual(engine.buckets, 4)
         self.assert_runs(engine, {"x": -np.arange(1, 13, dtype="float32").reshape(2, 6)})
-        with self.refused('more than 1024 buckets.*Hardmax "Hardmax_0"'):
+        with self.refused('more than 1536 buckets.*Hardmax "Hardmax_0"'):
             self.engine(net, inputs={"x": "2x1..5000"})
 
     def test_heads_that_vary_in_size_or_number_are_spelled_out_for_each(self):

@@ -113,7 +113,7 @@ std::shared_ptr<DeviceProblem> ProblemCache::get(const ProblemKey& key) {
     fail(ErrorKind::kUnavailable, "checking the workload takes {} MiB, and the device has {}",
          bytes >> 20, rig_.memory_bytes() >> 20);
   }
-  constexpr int kMostKept = 256;
+  constexpr int kMostKept = 512;  // A job may try 128 ranges at once, at three sizes each.
   int count = 1;
   recent_.remove_if([&](const std::shared_ptr<DeviceProblem>& problem) {
     bytes += problem_bytes(problem->signature(), problem->key().placement);

@@ -13,6 +13,13 @@ TEST_CASE("a task with no best may hold a final after each new result, and only 
   CHECK(pacer.take_turn(false, 100));
 }
 
+TEST_CASE("a task that is held has no interim final until then, even with no best") {
+  InterimPacer pacer;
+  pacer.hold_until(60);
+  CHECK_FALSE(pacer.take_turn(false, 59));
+  CHECK(pacer.take_turn(false, 60));
+}
+
 TEST_CASE("the gap between interim finals doubles, and is at least ten times the last one") {
   InterimPacer pacer;
   const auto is_next_at = [&](double now_s) {

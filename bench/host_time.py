@@ -43,6 +43,7 @@ def engine_calls(model: str, database: str) -> Calls:
     engine = hone.Engine(model, precision="fp16", random_weights=True, database=database)
     sets = [(tensors_for(engine.inputs), tensors_for(engine.outputs)) for _ in range(3)]
     (inputs, outputs), turns = sets[0], itertools.cycle(sets)
+    forms = [(tuple(each.shape) or [()], each.dtype, each.device) for each in outputs.values()]
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         engine.run(inputs, outputs)
@@ -50,6 +51,9 @@ def engine_calls(model: str, database: str) -> Calls:
         "engine.run(inputs, outputs)": lambda: engine.run(inputs, outputs, wait=False),
         "  with other tensors each time": lambda: engine.run(*next(turns), wait=False),
         "engine.run(inputs)": lambda: engine.run(inputs, wait=False),
+        "  of which torch.empty": lambda: [
+            torch.empty(*shape, dtype=dtype, device=device) for shape, dtype, device in forms
+        ],
         "PyTorch's replay of that pass": graph.replay,
     }
 

@@ -90,7 +90,7 @@ class Engine:
             for (name, each), is_counted in zip(targets.items(), counted, strict=True)
         }
         self._counted = [name for name, port in self.outputs.items() if port.counted]
-        self._allocators: dict[type, _arrays.Allocate] = {}
+        self._makers: dict[type, dict[str, _arrays.Make]] = {}
         self._turns: dict[int, threading.RLock] = {}
         self._latest_inputs: Tensors = {}
 
@@ -168,16 +168,15 @@ class Engine:
 
     def _run_into_new(self, inputs: Tensors, stream: Any, wait: bool) -> dict[str, Any]:
         like = next(iter(inputs.values()), None)
-        allocate = self._allocators.get(type(like))
-        if allocate is None:
-            allocate = _arrays.allocator(like, self.gpu)
-            if _arrays.follows_our_stream(like):
-                self._allocators[type(like)] = allocate
-            else:
-                wait = True
         with self._turn():
-            shapes = self._output_shapes(inputs, stream)
-            made = {name: allocate(shapes[name], port.dtype) for name, port in self.outputs.items()}
+            makers = self._makers.get(type(like))
+            if makers is None:
+                makers = self._output_makers(like, inputs, stream)
+                if not _arrays.follows_our_stream(like):
+                    wait = True
+                elif not self._shapes_vary:
+                    self._makers[type(like)] = makers
+            made = {name: make() for name, make in makers.items()}
             tensors, address = self._borrow(inputs, made, stream, ours=True)
             waited = self._handle.run(tensors, address, wait or bool(self._counted))
             self._latest_inputs = {**inputs}
@@ -189,11 +188,14 @@ class Engine:
                 made[name] = _arrays.cut(made[name], self.output_shape(name))
         return made
 
-    def _output_shapes(self, inputs: Tensors, stream: Any) -> dict[str, tuple[int, ...]]:
-        if not self._shapes_vary:
-            return {name: port.shape for name, port in self.outputs.items()}
-        shapes = self._handle.set_shapes(self._borrow(inputs, {}, stream)[0])
-        return dict(zip(self.outputs, shapes, strict=True))
+    def _output_makers(self, like: Any, inputs: Tensors, stream: Any) -> dict[str, _arrays.Make]:
+        shapes = [port.shape for port in self.outputs.values()]
+        if self._shapes_vary:
+            shapes = self._handle.set_shapes(self._borrow(inputs, {}, stream)[0])
+        return {
+            name: _arrays.maker(like, self.gpu, shape, port.dtype)
+            for (name, port), shape in zip(self.outputs.items(), shapes, strict=True)
+        }
 
     def output_shape(self, name: str) -> tuple[int, ...]:
         """In the latest pass that waited. A counted output fills the start of its memory."""

@@ -67,7 +67,7 @@ hone_engine* build_engine(const char* path, const hone_engine_options& given,
   const ServedKernels kernels(read_client_options(given.records), plans, target,
                               given.no_vendor != 0);
   plans.take_fusions(kernels.times(), target.device);
-  return new_handle(make_executable(plans, weights, kernels, target), target.ordinal,
+  return new_handle(make_executable(plans, weights, kernels.compile(plans), target), target.ordinal,
                     given.no_dependent_launch == 0);
 }
 

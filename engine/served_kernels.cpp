@@ -124,24 +124,25 @@ std::vector<std::string> ServedKernels::nodes_on_fallback(const Plans& plans) co
   return nodes;
 }
 
-ChosenKernel ServedKernels::kernel_for(const Workload& workload) const {
-  if (recipes_.empty()) {
-    std::vector<Recipe> recipes(served_.size());
-    std::vector<bool> is_used(served_.size());
-    for (const auto& [text, index] : index_of_) is_used[index] = true;
-    in_parallel(served_.size(), [&](size_t i) {
-      if (!is_used[i]) return;
-      const hone_answer_info& answer = served_[i].answer.info();
-      recipes[i] = parse_artifact({static_cast<const char*>(answer.recipe), answer.recipe_bytes});
-      complete_binary(recipes[i], answer.toolchain);
-      recipes[i].source.clear();
-    });
-    recipes_ = std::move(recipes);
+KernelSource ServedKernels::compile(const Plans& plans) const {
+  std::vector<bool> is_used(served_.size());
+  for (const Plan* plan : plans.all()) {
+    for (const Workload& each : plan->workloads()) is_used[index_of_.at(to_text(each))] = true;
   }
-  const size_t index = index_of_.at(to_text(workload));
-  const hone_answer_info& answer = served_[index].answer.info();
-  return {served_[index].is_ranged ? recipe_at(recipes_[index], workload) : recipes_[index],
-          answer.template_name, answer.unmeasured == 0 ? answer.latency_us : 0};
+  std::vector<Recipe> recipes(served_.size());
+  in_parallel(served_.size(), [&](size_t i) {
+    if (!is_used[i]) return;
+    const hone_answer_info& answer = served_[i].answer.info();
+    recipes[i] = parse_artifact({static_cast<const char*>(answer.recipe), answer.recipe_bytes});
+    complete_binary(recipes[i], answer.toolchain);
+    recipes[i].source.clear();
+  });
+  return [this, recipes = std::move(recipes)](const Workload& workload) -> ChosenKernel {
+    const size_t index = index_of_.at(to_text(workload));
+    const hone_answer_info& answer = served_[index].answer.info();
+    return {served_[index].is_ranged ? recipe_at(recipes[index], workload) : recipes[index],
+            answer.template_name, answer.unmeasured == 0 ? answer.latency_us : 0};
+  };
 }
 
 }  // namespace hone::engine

@@ -10,7 +10,7 @@
 
 namespace hone::engine {
 
-class ServedKernels final : public KernelSource {
+class ServedKernels {
  public:
   /// Only asks; nothing is compiled yet. Throws if a layer has no kernel at all.
   ServedKernels(const client::ClientOptions& records, const Plans& plans, const LocalDevice& target,
@@ -23,8 +23,8 @@ class ServedKernels final : public KernelSource {
   RecordTimes times() const;
   std::vector<std::string> nodes_on_fallback(const Plans& plans) const;
 
-  /// The first call compiles all that have no binary, side by side.
-  ChosenKernel kernel_for(const Workload& workload) const override;
+  /// Those of the plans' kernels that have no binary, side by side. This must outlive the result.
+  KernelSource compile(const Plans& plans) const;
 
  private:
   struct Served {
@@ -35,7 +35,6 @@ class ServedKernels final : public KernelSource {
   std::vector<Served> served_;
   std::map<std::string, size_t> index_of_;  ///< By the text of each exact workload.
   std::set<std::string> with_no_template_;  ///< Fusions.
-  mutable std::vector<Recipe> recipes_;
 };
 
 }  // namespace hone::engine

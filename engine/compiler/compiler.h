@@ -3,8 +3,8 @@
 //   const Plans plans("resnet50.onnx", {}, false);
 //   Weights weights(plans.model(), {});
 //   const LocalDevice target = choose_target("cuda");
-//   const ServedKernels kernels({}, plans.workloads(), target);
-//   Context context(make_executable(plans, weights, kernels, target), options);
+//   const ServedKernels served({}, plans, target);
+//   Context context(make_executable(plans, weights, served.compile(plans), target), options);
 #pragma once
 
 #include "engine/compiler/lowering/lower.h"
@@ -23,11 +23,7 @@ struct ChosenKernel {
 };
 
 /// Where the tuned layers' kernels come from.
-class KernelSource {
- public:
-  virtual ~KernelSource() = default;
-  virtual ChosenKernel kernel_for(const Workload& workload) const = 0;
-};
+using KernelSource = std::function<ChosenKernel(const Workload&)>;
 
 NodeSupport supported_nodes(const Model& model);
 

@@ -85,7 +85,8 @@ std::unique_ptr<Runner> engine_runner(onnx::ModelProto fragment, const LargeWeig
                          {.stored = stored_weights(model, std::move(source.model), weights)});
   const engine::ServedKernels kernels(settings.records, plans, settings.target, settings.no_vendor);
   plans.take_fusions(kernels.times(), settings.target.device);
-  const engine::Executable executable = make_executable(plans, values, kernels, settings.target);
+  const engine::Executable executable =
+      make_executable(plans, values, kernels.compile(plans), settings.target);
   if (const size_t untuned = engine::nodes_on_fallback(executable.description).size()) {
     log(logger, ORT_LOGGING_LEVEL_INFO,
         fmt::format("{} layers have no record; tune them with `tunectl submit MODEL`", untuned));

@@ -193,7 +193,7 @@ PlainLayers::PlainLayers(const std::vector<Workload>& workloads) : workloads_(wo
   if (!workloads.empty()) shared_.binary = compile(shared_).binary;
 }
 
-engine::ChosenKernel PlainLayers::kernel_for(const Workload& workload) const {
+engine::ChosenKernel PlainLayers::operator()(const Workload& workload) const {
   if (workload.as<Norm>() != nullptr) {  // The CPU's own kernels take every type.
     const auto [family, config] = fallback(workload, local_cpu().device);
     Recipe own = family->recipe(workload, local_cpu().device, config);

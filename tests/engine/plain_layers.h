@@ -7,10 +7,10 @@
 namespace hone::test {
 
 /// Its kernels call back into this program, which must export its symbols.
-class PlainLayers final : public engine::KernelSource {
+class PlainLayers {
  public:
   explicit PlainLayers(const std::vector<Workload>& workloads);
-  engine::ChosenKernel kernel_for(const Workload& workload) const override;
+  engine::ChosenKernel operator()(const Workload& workload) const;
 
  private:
   std::vector<Workload> workloads_;

@@ -29,7 +29,8 @@ void run_build(const CommonFlags& where, const SourceOptions& source, const RunF
          untuned.front(),
          untuned.size() == 1 ? "" : fmt::format(" and {} more", untuned.size() - 1));
   }
-  engine::Executable executable = make_executable(planned.plans, weights, kernels, target);
+  engine::Executable executable =
+      make_executable(planned.plans, weights, kernels.compile(planned.plans), target);
   executable.description.set_random_weights(flags.random_weights);
   executable.description.set_no_dependent_launch(flags.no_dependent_launch);
   check_output(flags.file, engine::kSavedEngine);

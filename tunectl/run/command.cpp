@@ -99,7 +99,7 @@ void run_model(const CommonFlags& where, const SourceOptions& source, const RunF
   const LocalDevice target = engine::choose_target(where.device);
   const engine::ServedKernels kernels = planned.kernels(where, flags, target, weights);
   engine::Context context(
-      make_executable(planned.plans, weights, kernels, target),
+      make_executable(planned.plans, weights, kernels.compile(planned.plans), target),
       {target.ordinal, !flags.no_dependent_launch, where.catalogue.vendors.open});
   report.random_weights = weights.are_random();
   run_and_report(context, std::move(inputs), std::move(report), flags, where.json);

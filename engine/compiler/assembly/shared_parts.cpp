@@ -86,7 +86,7 @@ SharedParts::Region SharedParts::constant(const Plan& plan, StorageId id) {
 int SharedParts::layer(const Workload& workload, const KernelSource& kernels) {
   const auto [entry, added] = layers_.try_emplace(to_text(workload), description_.layers_size());
   if (!added) return entry->second;
-  ChosenKernel chosen = kernels.kernel_for(workload);
+  ChosenKernel chosen = kernels(workload);
   v1::Executable::Layer& layer = *description_.add_layers();
   if (!chosen.recipe.binary.empty()) {
     const int first = codes_.try_emplace(code_key(chosen.recipe), entry->second).first->second;

@@ -63,7 +63,8 @@ bool FusionContext::is_single_value(TensorId id) const {
 }
 
 bool FusionContext::has_constant_scale(const Node& node) const {
-  return info(node.input(1)).constant && (node.input(2) == kAbsent || info(node.input(2)).constant);
+  return info(node.input(1)).is_foldable() &&
+         (node.input(2) == kAbsent || info(node.input(2)).is_foldable());
 }
 
 std::string order_after(const Node& transpose, std::string_view order) {

@@ -42,7 +42,7 @@ class Epilogue {
     if (bias != kAbsent && beta != 0) {
       const bool per_channel =
           draft.convolves() || is_per_channel(info(bias).shape.value_or(Shape{}));
-      if (per_channel && info(bias).constant) {
+      if (per_channel && info(bias).is_foldable()) {
         add({FoldOp::kAdd, name(bias), draft.op->integer ? alpha : beta});
         if (draft.op->integer) {
           for (const BoundTensor* operand : {&draft.binding.input, &draft.binding.weights}) {
@@ -257,7 +257,7 @@ class Epilogue {
                       : node.op == "Div" ? FoldOp::kDivide
                                          : FoldOp::kAdd;
     if (has_extreme_value(*context_, other, op)) return false;
-    if (!info(other).constant || !is_per_channel(operand)) {
+    if (!info(other).is_foldable() || !is_per_channel(operand)) {
       if (narrows() && may_be_masked(*context_, other, node.output(0))) return false;
       const bool in_our_order = !draft.convolves() || layout_of(order_);
       return adds && product(operand) == product(shape()) && in_our_order && add_residual(other);
@@ -280,7 +280,7 @@ class Epilogue {
     amplify_drift(std::nullopt);
     for (size_t slot = 1; slot <= 4; ++slot) {
       const TensorInfo& parameter = info(node.input(slot));
-      if (!parameter.constant || !parameter.shape || product(*parameter.shape) != shape()[1]) {
+      if (!parameter.is_foldable() || !parameter.shape || product(*parameter.shape) != shape()[1]) {
         return false;
       }
     }

@@ -215,7 +215,7 @@ void bind_operands(const FusionContext& context, std::optional<Precision> asked,
   const DataType type = context.info(node.input(0)).type;
   fields.set_precision(draft.quantised ? Precision::kInt8 : float_precision(type, asked));
   draft.speed_estimate = fields.precision == Precision::kInt8 && !draft.quantised;
-  fields.constant_weights = context.info(draft.weights).constant;
+  fields.constant_weights = context.info(draft.weights).is_foldable();
   TaskNode& binding = draft.binding;
   const ZeroPoints zero_points{
       .input = bind(context, operands.input, draft.op->input_slots, binding.input, draft),

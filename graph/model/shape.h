@@ -95,10 +95,13 @@ struct TensorInfo {
   std::optional<Triangle> triangle;  ///< Known of a stored mask that is too large for them.
 
   bool constant = false;     ///< Depends on weights and shapes alone.
+  bool needs_layer = false;  ///< It is constant, but only a layer's kernel can compute it.
   bool notes_stale = false;  ///< The file's shape notes no longer hold here.
   int cause = -1;            ///< Why something is unknown: an index into ShapedGraph::causes.
 
   bool has_shape() const { return shape && is_complete(*shape); }
+  /// Whether it is known before the first pass, so that a layer may fold it or pack it.
+  bool is_foldable() const { return constant && !needs_layer; }
   /// Whether every value is known.
   bool has_values() const;
   /// The value that every element is known to have.

@@ -138,6 +138,7 @@ void Inference::run_node(NodeId id) {
   charge(1 + (node.inputs.size() + node.outputs.size() + node.captures.size()) / 4);
   shaped_.never_runs.erase(id);
   bool constant = !node.op.starts_with("Random") && !node.is({"Bernoulli", "Multinomial"});
+  bool needs_layer = find_layer_op(node.op) != nullptr || node.op.ends_with("Attention");
   bool stale = false;
   int cause = -1;
   for (const auto* tensors : {&node.inputs, &node.captures}) {
@@ -147,6 +148,7 @@ void Inference::run_node(NodeId id) {
       // CastLike takes only the type of its second input.
       if (node.op == "CastLike" && input != node.input(0)) continue;
       constant = constant && info.constant;
+      needs_layer = needs_layer || info.needs_layer;
       stale = stale || info.notes_stale;
       cause = stronger(cause, info.cause);
     }
@@ -164,6 +166,8 @@ void Inference::run_node(NodeId id) {
     if (node.outputs[i] == kAbsent) continue;
     outputs[i].constant =
         (outputs[i].constant && !has_bodies) || constant || outputs[i].has_values();
+    outputs[i].needs_layer =
+        needs_layer && constant && !outputs[i].has_values() && !node.is({"Shape", "Size"});
     outputs[i].notes_stale |= stale;
     store(node, node.outputs[i], std::move(outputs[i]), cause);
   }

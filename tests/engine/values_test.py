@@ -1,5 +1,6 @@
 """Right values at the edges: of types, of NaN, of attributes and of sizes."""
 
+import math
 import subprocess
 
 import numpy as np
@@ -157,6 +158,31 @@ class Values(ModelCase):
         subprocess.run(command, check=True, cwd=self.folder, capture_output=True)
         got = [np.load(self.folder / f"out/{name}.npy") for name in net.outputs]
         self.assert_same(got, reference(net.model(), data))
+
+    def test_a_product_of_constants_may_be_a_layers_weights_or_any_of_its_parameters(self):
+        net = models.Net()
+        x, image = net.input("x", 4, 8), net.input("image", 1, 2, 5, 5)
+
+        def product(*shape):
+            rows = net.MatMul(net.weights(1, 3), net.weights(3, math.prod(shape)))
+            return net.Reshape(rows, np.array(shape))
+
+        def convolved(*bias):
+            return net.Conv(image, net.weights(4, 2, 3, 3), *bias)
+
+        net.give(
+            net.MatMul(x, net.Add(net.weights(8, 6), product(8, 6))),
+            net.Gemm(x, net.weights(8, 6), product(6)),
+            net.Add(net.Mul(net.MatMul(x, net.weights(8, 6)), product(6)), product(6)),
+            net.Conv(image, product(4, 2, 3, 3)),
+            convolved(product(4)),
+            net.BatchNormalization(convolved(), *(net.Exp(product(4)) for _ in range(4))),
+            net.LayerNormalization(x, product(8), product(8)),
+            net.Mul(net.LayerNormalization(x, net.weights(8)), product(8)),
+        )
+        data = {"x": net.weights(4, 8), "image": net.weights(1, 2, 5, 5)}
+        data = {name: values.astype("float32") for name, values in data.items()}
+        self.assert_same(self.outputs(net.model(), data), reference(net.model(), data))
 
     def test_a_transposed_convolution_whose_padding_would_be_negative_is_refused(self):
         net = models.Net()

@@ -62,7 +62,7 @@ class NormDraft {
   /// Whether it is a constant with one value, or one for each channel, as it broadcasts.
   bool is_per_channel(TensorId id) const {
     const Shape& whole = shape(layer_.output);
-    if (!info(id).constant || !info(id).has_shape() || shape(id).size() > whole.size())
+    if (!info(id).is_foldable() || !info(id).has_shape() || shape(id).size() > whole.size())
       return false;
     Shape wanted(whole.size(), 1);
     for (size_t axis = 0; axis < whole.size(); ++axis) {

@@ -97,7 +97,7 @@ FoundNorm read_norm_node(const FusionContext& context, NodeId id) {
     norm.bias = node.input(2);
   }
   for (const TensorId each : {norm.scale, norm.bias}) {
-    if (each != kAbsent && !context.info(each).constant) {
+    if (each != kAbsent && !context.info(each).is_foldable()) {
       leave_untuned("its scale and bias are not constants");
     }
   }

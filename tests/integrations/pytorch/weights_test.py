@@ -105,6 +105,16 @@ class Weights(BackendCase):
         model[4].parametrizations.weight.original0.data += random(8, 1)
         self.assert_taken(compiled, model, x)
 
+    def test_weights_may_be_a_product_of_others(self):
+        def adapted(model, x):
+            return nn.functional.linear(x, model[0].weight + model[1].weight @ model[2].weight)
+
+        model = nn.Sequential(nn.Linear(8, 8), nn.Linear(2, 8), nn.Linear(8, 2)).to(DEVICE)
+        compiled, x = self.compile(adapted), random(3, 8)
+        self.assert_taken(compiled, adapted, model, x)
+        model[1].weight.data += 1
+        self.assert_taken(compiled, adapted, model, x)
+
     def test_layers_with_more_weights_than_one_stage_holds_are_each_given_their_own(self):
         layers = [nn.Linear(4096, 4096, device=DEVICE) for _ in range(2)]
         model, x = nn.Sequential(*3 * layers), random(1, 4096)

@@ -56,6 +56,8 @@ def with_hone(run: Run, module: Any, inputs: Inputs, options: Any) -> tuple[Any,
     compiled = torch.compile(module, backend="hone", options=options, fullgraph=True)
     error = error_of(compiled(**inputs), expected)
     left = layers_in_pytorch(lambda: compiled(**inputs))
+    for _ in range(4):
+        compiled(**inputs)
     errors = f"error {error:.2e}, PyTorch's fp16 {own_error:.2e}"
     print(*run, f"{errors}; left to PyTorch:", *left or ["none"], flush=True)
     return compiled, error <= 2 * own_error and not left
@@ -76,7 +78,8 @@ def with_inductor(module: Any, inputs: Inputs, gpu: Any) -> Any:
     benchmarker.benchmark_gpu = in_turn(benchmarker.benchmark_gpu, gpu)
     compiled = torch.compile(module.half(), mode="reduce-overhead", fullgraph=True)
     with patch.object(CompiledFxGraph, "__call__", run_in_turn):
-        compiled(**in_fp16(inputs))
+        for _ in range(4):
+            compiled(**in_fp16(inputs))
     return compiled
 
 
@@ -99,8 +102,7 @@ def serve(run: Run, backend: str, options: dict[str, Any], pipe: Connection) -> 
     else:
         compiled, is_trusted = with_inductor(module.eval(), inputs, options["gpu"]), True
     inputs = in_fp16(inputs)
-    for _ in range(4):
-        compiled(**inputs)
+    os.nice(19)  # Both are timed at one priority.
     pipe.send(is_trusted)
 
     def call_us() -> Times:

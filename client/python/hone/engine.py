@@ -90,7 +90,9 @@ class Engine:
             for (name, each), is_counted in zip(targets.items(), counted, strict=True)
         }
         self._counted = [name for name, port in self.outputs.items() if port.counted]
-        self._makers: dict[type, dict[str, _arrays.Make]] = {}
+        self._greatest_shapes = [port.shape for port in self.outputs.values()]
+        self._makers: dict[type, tuple[list[_arrays.Shape], dict[str, _arrays.Make]]] = {}
+        """For each type of array, the latest shapes of outputs, and what makes those."""
         self._turns: dict[int, threading.RLock] = {}
         self._latest_inputs: Tensors = {}
 
@@ -169,14 +171,17 @@ class Engine:
     def _run_into_new(self, inputs: Tensors, stream: Any, wait: bool) -> dict[str, Any]:
         like = next(iter(inputs.values()), None)
         with self._turn():
-            makers = self._makers.get(type(like))
-            if makers is None:
-                makers = self._output_makers(like, inputs, stream)
-                if not _arrays.follows_our_stream(like):
+            shapes = self._greatest_shapes
+            if self._shapes_vary:
+                shapes = self._handle.set_shapes(self._borrow(inputs, {}, stream)[0])
+            known = self._makers.get(type(like))
+            if known is None or known[0] != shapes:
+                known = shapes, self._output_makers(like, shapes)
+                if _arrays.follows_our_stream(like):
+                    self._makers[type(like)] = known
+                else:
                     wait = True
-                elif not self._shapes_vary:
-                    self._makers[type(like)] = makers
-            made = {name: make() for name, make in makers.items()}
+            made = {name: make() for name, make in known[1].items()}
             tensors, address = self._borrow(inputs, made, stream, ours=True)
             waited = self._handle.run(tensors, address, wait or bool(self._counted))
             self._latest_inputs = {**inputs}
@@ -188,10 +193,7 @@ class Engine:
                 made[name] = _arrays.cut(made[name], self.output_shape(name))
         return made
 
-    def _output_makers(self, like: Any, inputs: Tensors, stream: Any) -> dict[str, _arrays.Make]:
-        shapes = [port.shape for port in self.outputs.values()]
-        if self._shapes_vary:
-            shapes = self._handle.set_shapes(self._borrow(inputs, {}, stream)[0])
+    def _output_makers(self, like: Any, shapes: list[_arrays.Shape]) -> dict[str, _arrays.Make]:
         return {
             name: _arrays.maker(like, self.gpu, shape, port.dtype)
             for (name, port), shape in zip(self.outputs.items(), shapes, strict=True)

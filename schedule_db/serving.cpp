@@ -60,6 +60,13 @@ Mismatch why_unwanted(const v1::QueryOptions& options, bool deterministic, int64
   return std::nullopt;
 }
 
+Mismatch why_unwanted(const v1::QueryOptions& options, const std::string& template_name, bool stale,
+                      bool deterministic, int64_t workspace) {
+  if (options.generated_only() && is_vendor_library(template_name)) return "it is the vendor's";
+  if (options.fresh_only() && stale) return "its template has changed since";
+  return why_unwanted(options, deterministic, workspace);
+}
+
 class Answering {
  public:
   Answering(const ScheduleReader& db, const v1::GetBestRequest& request)
@@ -163,11 +170,8 @@ class Answering {
 
   /// Reads the recipe only if the request needs it.
   Mismatch why_passed_over(const Record& record, std::optional<Recipe>& recipe) const {
-    if (options_.generated_only() && is_vendor_library(record.template_name)) {
-      return "it is the vendor's";
-    }
-    if (options_.fresh_only() && record.stale) return "its template has changed since";
-    if (Mismatch mismatch = why_unwanted(options_, record.deterministic, record.workspace_bytes)) {
+    if (Mismatch mismatch = why_unwanted(options_, record.template_name, record.stale,
+                                         record.deterministic, record.workspace_bytes)) {
       return mismatch;
     }
     if (!request_.with_recipes() && !options_.has_environment()) return std::nullopt;
@@ -276,6 +280,12 @@ void check_query(const v1::GetBestRequest& request) {
   if (request.workloads_size() > most) bad_input("this query takes at most {} workloads", most);
   if (!v1::CacheMode_IsValid(request.cache())) bad_input("the cache mode is unknown");
   if (request.options().max_workspace_bytes() < 0) bad_input("the workspace cap is negative");
+}
+
+bool suits(const v1::QueryOptions& options, const v1::Record& record) {
+  return !options.has_environment() &&
+         !why_unwanted(options, record.template_name(), record.stale(), record.deterministic(),
+                       record.workspace_bytes());
 }
 
 v1::GetBestReply answer_query(const ScheduleReader& db, const v1::GetBestRequest& request) {

@@ -8,6 +8,8 @@ namespace v1 {
 class Answer;
 class GetBestReply;
 class GetBestRequest;
+class QueryOptions;
+class Record;
 }  // namespace v1
 
 inline constexpr int kMaxQueryWorkloads = 10'000;
@@ -28,6 +30,9 @@ std::optional<Device> device_meant(const ScheduleReader& db, const std::string& 
 
 /// Throws kBadInput for one past a limit, or with what this version does not know.
 void check_query(const v1::GetBestRequest& request);
+
+/// Whether the record alone shows that it fits. An environment takes its recipe.
+bool suits(const v1::QueryOptions& options, const v1::Record& record);
 
 /// Does all that the request asks, but for queueing jobs.
 v1::GetBestReply answer_query(const ScheduleReader& db, const v1::GetBestRequest& request);

@@ -64,10 +64,14 @@ class Asker {
     if (!reply.answers(0).has_record()) fail(ErrorKind::kFailed, "a stored task was a miss");
   }
 
-  /// No query has been asked so before, and none has been read ahead.
   void add_an_option() {
     for (v1::GetBestRequest& request : requests_)
       request.mutable_options()->set_generated_only(true);
+  }
+
+  /// These are not read ahead.
+  void ask_for_recipes() {
+    for (v1::GetBestRequest& request : requests_) request.set_with_recipes(true);
   }
 
   /// With no worker, both messages are empty and the handler has nothing to do.
@@ -110,7 +114,9 @@ void measure_queries(const std::string& address, int64_t trials) {
   compare_with_empty_calls(asker, 1, "query, asked for the first time");
   asker.add_an_option();
   compare_with_empty_calls(asker, 1, "with an option, the first time");
-  compare_with_empty_calls(asker, 3, "with an option, asked before");
+  asker.ask_for_recipes();
+  compare_with_empty_calls(asker, 1, "with a recipe, the first time");
+  compare_with_empty_calls(asker, 3, "with a recipe, asked before");
 }
 
 void measure_queries_meanwhile(const std::string& address, int64_t trials) {

@@ -14,9 +14,7 @@
 namespace hone::server {
 
 std::optional<v1::GetBestReply> BestRecords::answer(const v1::GetBestRequest& request) const {
-  if (request.with_recipes() || request.with_standings() || request.options().ByteSizeLong() > 0) {
-    return std::nullopt;
-  }
+  if (request.with_recipes() || request.with_standings()) return std::nullopt;
   check_query(request);
   const std::shared_lock lock(mutex_, std::try_to_lock);
   if (!lock || request.workloads().empty()) return std::nullopt;
@@ -32,7 +30,10 @@ std::optional<v1::GetBestReply> BestRecords::answer(const v1::GetBestRequest& re
     auto found = entries.find(text);
     if (found == entries.end()) found = entries.find(to_text(operators_.parse(text)));
     if (found == entries.end() || !is_current(found->second)) return std::nullopt;
-    reply.add_answers()->ParseFromString(found->second.answer);
+    v1::Answer& answer = *reply.add_answers();
+    answer.ParseFromString(found->second.answer);
+    // Options only pass records over, so the best of all is the best of those that suit them.
+    if (!suits(request.options(), answer.record())) return std::nullopt;
   }
   reply.mutable_device()->ParseFromString(device.description);
   return reply;

@@ -29,8 +29,8 @@ class BestRecords {
         operators_(std::move(operators)),
         most_tasks_(most_tasks) {}
 
-  /// What `answer_query` would give. Nothing if the request has options, wants recipes or
-  /// standings, or has a workload whose record is not at hand. It never waits.
+  /// What `answer_query` would give. Nothing if the request wants recipes or standings, or has a
+  /// workload whose best record is not at hand or does not suit its options. It never waits.
   std::optional<v1::GetBestReply> answer(const v1::GetBestRequest& request) const;
 
   /// Reads those of the latest tasks that are not at hand.

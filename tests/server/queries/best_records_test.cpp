@@ -1,6 +1,7 @@
 #include "server/queries/best_records.h"
 
 #include <random>
+#include <set>
 
 #include "hone/v1/query_service.pb.h"
 #include "schedule_db/serving.h"
@@ -62,12 +63,33 @@ TEST_CASE_METHOD(ReadAheadRig, "a query that asks for more than a record is left
   CHECK_FALSE(knows_with([](auto& request) { request.set_device("cpu"); }));
   CHECK_FALSE(knows_with([](auto& request) { request.set_cache(v1::CACHE_MODE_COLD); }));
   CHECK_FALSE(knows_with([](auto& request) { request.mutable_options()->mutable_environment(); }));
-  CHECK_FALSE(
-      knows_with([](auto& request) { request.mutable_options()->set_max_workspace_bytes(0); }));
   CHECK_THROWS_WITH(knows_with([](auto& request) {
                       request.GetReflection()->MutableUnknownFields(&request)->AddVarint(99, 1);
                     }),
                     "the query has options that this server does not know; upgrade the server");
+}
+
+TEST_CASE_METHOD(ReadAheadRig, "options are answered at once only if the best record suits them") {
+  PretendWorker worker;
+  worker.info.libraries = {"cudnn"};
+  worker.info.sweep_slots = 1;
+  add_worker(worker);
+  tune(dense_job({100}));
+  v1::GetBestRequest request = query_of({100});
+  request.mutable_options()->set_generated_only(true);
+  request.mutable_options()->set_fresh_only(true);
+  const TaskKey key{device_name(typical_device(90)), parse_workload("dense m=100 n=64 k=64")};
+  std::set<bool> seen;
+  for (const Record& entry : db->standing(key).entries) {
+    if (entry.role != RecordRole::kCandidate) continue;
+    db->pin(entry);
+    db->commit();
+    records.read_ahead();
+    const bool is_generated = !is_vendor_library(entry.template_name);
+    CHECK(knows(request) == is_generated);
+    seen.insert(is_generated);
+  }
+  CHECK(seen.size() == 2);
 }
 
 TEST_CASE_METHOD(ReadAheadRig, "no final, pin or revocation leaves an old record at hand") {

@@ -111,6 +111,20 @@ class Answering {
     }
   }
 
+  /// To an answer that has its record. False unless a stored recipe suits the request.
+  bool add_recipe(v1::Answer& answer) {
+    const v1::Record& known = answer.record();
+    if (!known.range().empty()) return false;
+    const Record record{.id = known.id(),
+                        .key = {.workload = db_.catalogue().operators.parse(known.workload())},
+                        .toolchain = known.toolchain(),
+                        .artifact_hash = known.artifact_hash()};
+    std::optional<Recipe> recipe;
+    if (why_no_recipe(record, recipe)) return false;
+    attach(recipe.value(), answer);
+    return true;
+  }
+
  private:
   /// The pin, then the local final, then the imported one.
   bool serve_from(const TaskKey& key, const Workload& asked, v1::Answer& answer) {
@@ -174,7 +188,11 @@ class Answering {
                                          record.deterministic, record.workspace_bytes)) {
       return mismatch;
     }
-    if (!request_.with_recipes() && !options_.has_environment()) return std::nullopt;
+    return needs_recipes(request_) ? why_no_recipe(record, recipe) : std::nullopt;
+  }
+
+  /// Reads the recipe unless it is given, and fits it to the environment.
+  Mismatch why_no_recipe(const Record& record, std::optional<Recipe>& recipe) const {
     try {
       if (!recipe) recipe = stored_recipe(db_, record);
     } catch (const Error& error) {
@@ -283,9 +301,19 @@ void check_query(const v1::GetBestRequest& request) {
 }
 
 bool suits(const v1::QueryOptions& options, const v1::Record& record) {
-  return !options.has_environment() &&
-         !why_unwanted(options, record.template_name(), record.stale(), record.deterministic(),
+  return !why_unwanted(options, record.template_name(), record.stale(), record.deterministic(),
                        record.workspace_bytes());
+}
+
+bool needs_recipes(const v1::GetBestRequest& request) {
+  return request.with_recipes() || request.options().has_environment();
+}
+
+bool add_recipes(const ScheduleReader& db, const v1::GetBestRequest& request,
+                 v1::GetBestReply& reply) {
+  Answering answering(db, request);
+  return std::ranges::all_of(*reply.mutable_answers(),
+                             [&](v1::Answer& answer) { return answering.add_recipe(answer); });
 }
 
 v1::GetBestReply answer_query(const ScheduleReader& db, const v1::GetBestRequest& request) {

@@ -31,8 +31,16 @@ std::optional<Device> device_meant(const ScheduleReader& db, const std::string& 
 /// Throws kBadInput for one past a limit, or with what this version does not know.
 void check_query(const v1::GetBestRequest& request);
 
-/// Whether the record alone shows that it fits. An environment takes its recipe.
+/// Whether the record fits all options but the environment, which takes its recipe.
 bool suits(const v1::QueryOptions& options, const v1::Record& record);
+
+/// To send, or to hold against an environment.
+bool needs_recipes(const v1::GetBestRequest& request);
+
+/// Completes a reply whose records are known to be the best. False, and the reply is of no use, if
+/// one has no stored recipe of its own that suits the request.
+bool add_recipes(const ScheduleReader& db, const v1::GetBestRequest& request,
+                 v1::GetBestReply& reply);
 
 /// Does all that the request asks, but for queueing jobs.
 v1::GetBestReply answer_query(const ScheduleReader& db, const v1::GetBestRequest& request);

@@ -69,7 +69,7 @@ class Asker {
       request.mutable_options()->set_generated_only(true);
   }
 
-  /// These are not read ahead.
+  /// Recipes are not read ahead.
   void ask_for_recipes() {
     for (v1::GetBestRequest& request : requests_) request.set_with_recipes(true);
   }

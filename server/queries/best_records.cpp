@@ -14,8 +14,17 @@
 namespace hone::server {
 
 std::optional<v1::GetBestReply> BestRecords::answer(const v1::GetBestRequest& request) const {
-  if (request.with_recipes() || request.with_standings()) return std::nullopt;
+  if (request.with_standings()) return std::nullopt;
   check_query(request);
+  std::optional<v1::GetBestReply> reply = records_for(request);
+  if (!reply || !needs_recipes(request)) return reply;
+  bool is_whole = false;
+  readers_.read([&](const ScheduleReader& db) { is_whole = add_recipes(db, request, *reply); });
+  if (!is_whole) reply.reset();
+  return reply;
+}
+
+std::optional<v1::GetBestReply> BestRecords::records_for(const v1::GetBestRequest& request) const {
   const std::shared_lock lock(mutex_, std::try_to_lock);
   if (!lock || request.workloads().empty()) return std::nullopt;
   const auto meant = meant_by_.find(request.device());

@@ -1,6 +1,6 @@
 // The best record of each stored task, read ahead of any query. One that asks for records alone
-// then needs no SQL, even the first time. Each holds until a commit touches its workload. Any
-// thread may call `answer`, and one at a time `read_ahead`.
+// then needs no SQL, even the first time, and one for recipes reads only those. Each holds until a
+// commit touches its workload. Any thread may call `answer`, and one at a time `read_ahead`.
 #pragma once
 
 #include <map>
@@ -29,8 +29,9 @@ class BestRecords {
         operators_(std::move(operators)),
         most_tasks_(most_tasks) {}
 
-  /// What `answer_query` would give. Nothing if the request wants recipes or standings, or has a
-  /// workload whose best record is not at hand or does not suit its options. It never waits.
+  /// What `answer_query` would give. Nothing if the request wants standings, or has a
+  /// workload whose best record is not at hand or does not suit its options. It never waits for
+  /// `read_ahead`.
   std::optional<v1::GetBestReply> answer(const v1::GetBestRequest& request) const;
 
   /// Reads those of the latest tasks that are not at hand.
@@ -53,6 +54,7 @@ class BestRecords {
   bool is_current(const Entry& entry) const {
     return entry.mark == marks_.of_all() + marks_.of_slot(entry.slot);
   }
+  std::optional<v1::GetBestReply> records_for(const v1::GetBestRequest& request) const;
   void read_devices();
   void read_record(const TaskKey& key, uint64_t mark_of_all);
 

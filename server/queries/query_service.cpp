@@ -18,12 +18,15 @@ QueryService::QueryService(const Settings& settings, Coordinator& coordinator, R
 }
 
 v1::GetBestReply QueryService::best(const v1::GetBestRequest& request) {
-  if (std::optional<v1::GetBestReply> known = best_records_.answer(request))
-    return std::move(*known);
+  // Records that were read ahead are as quick as the cache, unless their recipes must be read.
+  const bool reads_recipes = needs_recipes(request);
+  std::optional<v1::GetBestReply> known;
+  if (!reads_recipes) known = best_records_.answer(request);
+  if (known) return std::move(*known);
   v1::GetBestReply reply = cache_.answer(request, [&] {
-    v1::GetBestReply fresh;
-    readers_.read([&](const ScheduleReader& db) { fresh = answer_query(db, request); });
-    return fresh;
+    if (reads_recipes) known = best_records_.answer(request);
+    if (!known) readers_.read([&](const ScheduleReader& db) { known = answer_query(db, request); });
+    return std::move(known.value());
   });
   if (request.tune_on_miss()) tune_misses(request, reply);
   return reply;

@@ -5,9 +5,11 @@
 
 #include "hone/v1/query_service.pb.h"
 #include "schedule_db/serving.h"
+#include "schedule_db/sql.h"
 #include "tests/server/rig.h"
 #include "tests/support/builtin.h"
 #include "tests/support/catch.h"
+#include "workload/wire.h"
 
 namespace hone::server {
 namespace {
@@ -25,6 +27,24 @@ struct ReadAheadRig : Rig {
     const std::optional<v1::GetBestReply> reply = from.answer(request);
     if (reply) REQUIRE(reply->DebugString() == answer_query(*db, request).DebugString());
     return reply.has_value();
+  }
+
+  /// Pretend workers make no recipes, so this stores a task that has one, with a binary.
+  void store_with_recipe(int rows) {
+    const Workload workload = parse_workload(query_of({rows}).workloads(0));
+    const Candidate candidate = settings.catalogue.fallback(workload, typical_device(90));
+    const Record record{.key = {device_name(typical_device(90)), workload},
+                        .template_name = std::string(candidate.family->name()),
+                        .template_hash = candidate.family->hash(),
+                        .config = candidate.config,
+                        .result = {.latency_us = 10},
+                        .toolchain = "nvrtc 13.0"};
+    const Recipe recipe{.workload = to_text(workload), .source = "source", .binary = "binary"};
+    db->put_device(typical_device(90));
+    const FinalEntry entry{db->add_trial(record), record.template_name,
+                           db->put_artifact(to_artifact(recipe)), record.result};
+    db->add_final(record.key, 0, record.toolchain, std::span(&entry, 1));
+    db->commit();
   }
 
   ReaderPool readers{settings.database, settings.catalogue};
@@ -48,7 +68,7 @@ TEST_CASE_METHOD(ReadAheadRig, "records that were read ahead answer any spelling
   CHECK_FALSE(knows(query_of({100, 300})));
 }
 
-TEST_CASE_METHOD(ReadAheadRig, "a query that asks for more than a record is left to the database") {
+TEST_CASE_METHOD(ReadAheadRig, "a query for what is not at hand is left to the database") {
   add_worker();
   tune(dense_job({100}));
   records.read_ahead();
@@ -58,7 +78,6 @@ TEST_CASE_METHOD(ReadAheadRig, "a query that asks for more than a record is left
     return knows(request);
   };
   CHECK(knows_with([](auto& request) { request.set_allow_fallback(true); }));
-  CHECK_FALSE(knows_with([](auto& request) { request.set_with_recipes(true); }));
   CHECK_FALSE(knows_with([](auto& request) { request.set_with_standings(true); }));
   CHECK_FALSE(knows_with([](auto& request) { request.set_device("cpu"); }));
   CHECK_FALSE(knows_with([](auto& request) { request.set_cache(v1::CACHE_MODE_COLD); }));
@@ -90,6 +109,39 @@ TEST_CASE_METHOD(ReadAheadRig, "options are answered at once only if the best re
     seen.insert(is_generated);
   }
   CHECK(seen.size() == 2);
+}
+
+TEST_CASE_METHOD(ReadAheadRig, "a record at hand gets its recipe, if the client can launch that") {
+  store_with_recipe(100);
+  store_with_recipe(200);
+  records.read_ahead();
+  v1::GetBestRequest request = query_of({200, 100});
+  const auto last_answer = [&] {
+    REQUIRE(knows(request));
+    return records.answer(request).value().answers(1);
+  };
+  v1::Environment& environment = *request.mutable_options()->mutable_environment();
+  environment.set_driver_version(13000);
+  CHECK_FALSE(last_answer().has_recipe());
+  request.set_with_recipes(true);
+  CHECK(last_answer().recipe().binary() == "binary");
+
+  environment.set_driver_version(12000);  // It cannot load that binary.
+  CHECK_FALSE(knows(request));
+  environment.set_nvrtc_version(12000);
+  CHECK(last_answer().recipe().binary().empty());
+  CHECK(last_answer().recipe().source() == "source");
+}
+
+TEST_CASE_METHOD(ReadAheadRig, "a damaged recipe is left to the database, which passes it over") {
+  store_with_recipe(100);
+  records.read_ahead();
+  v1::GetBestRequest request = query_of({100});
+  request.set_with_recipes(true);
+  REQUIRE(knows(request));
+  sql::Connection(settings.database, sql::Access::kWrite)
+      .run_script("UPDATE artifacts SET zstd = x'00'");
+  CHECK_FALSE(knows(request));
 }
 
 TEST_CASE_METHOD(ReadAheadRig, "no final, pin or revocation leaves an old record at hand") {

@@ -29,6 +29,18 @@ int64_t first_trial_id(sql::Connection& connection) {
   return std::max(now_unix_ms() * 100, last.value_or(0) + 1);
 }
 
+/// In any cache mode.
+bool has_failed_to_compile(sql::Connection& connection, const Record& record) {
+  return connection
+      .integer(
+          "SELECT 1 FROM tasks CROSS JOIN trials ON trials.task = tasks.id "
+          "WHERE device = (SELECT id FROM devices WHERE name = ?) AND workload = ? "
+          "AND outcome = 'compile_error' AND template = ? AND config = ?",
+          record.key.device, to_key(record.key.workload), record.template_name,
+          to_text(record.config))
+      .has_value();
+}
+
 }  // namespace
 
 ScheduleWriter::ScheduleWriter(const std::filesystem::path& file, Catalogue catalogue,
@@ -59,8 +71,9 @@ void ScheduleWriter::update_job(const StoredJob& job) {
 
 int64_t ScheduleWriter::add_trial(const Record& record) {
   const TrialResult& result = record.result;
-  // Until it is in a final, a trial bears on a query only if it has failed.
-  return (result.outcome == Outcome::kOk ? transaction() : writing(record.key))
+  // Until it is in a final, a trial bears on a query only if it has failed, or undoes a failure.
+  const bool bears = result.outcome != Outcome::kOk || has_failed_to_compile(connection(), record);
+  return (bears ? writing(record.key) : transaction())
       .execute(
           "INSERT INTO trials (id, task, job, template, template_hash, config, role, toolchain, "
           "  outcome, message, latency_us, spread, error, compile_ms, registers, local_bytes, "
@@ -222,6 +235,8 @@ sql::Connection& ScheduleWriter::transaction() {
 
 int64_t ScheduleWriter::put_task(const TaskKey& key) {
   if (const std::optional<int64_t> id = find_task(key)) return *id;
+  // Whether a device has tasks of its own decides what a query for "cuda" means.
+  changed_all_ = changed_all_ || key.imported || is_only_imported(key.device);
   return transaction().execute(
       "INSERT INTO tasks (device, workload, cache, timing_version, imported) "
       "VALUES ((SELECT id FROM devices WHERE name = ?), ?, ?, ?, ?)",

@@ -30,7 +30,7 @@ struct ReadAheadRig : Rig {
   }
 
   /// Pretend workers make no recipes, so this stores a task that has one, with a binary.
-  void store_with_recipe(int rows) {
+  void store_with_recipe(int rows, int64_t workspace_bytes = 0) {
     const Workload workload = parse_workload(query_of({rows}).workloads(0));
     const Candidate candidate = settings.catalogue.fallback(workload, typical_device(90));
     const Record record{.key = {device_name(typical_device(90)), workload},
@@ -38,7 +38,8 @@ struct ReadAheadRig : Rig {
                         .template_hash = candidate.family->hash(),
                         .config = candidate.config,
                         .result = {.latency_us = 10},
-                        .toolchain = "nvrtc 13.0"};
+                        .toolchain = "nvrtc 13.0",
+                        .workspace_bytes = workspace_bytes};
     const Recipe recipe{.workload = to_text(workload), .source = "source", .binary = "binary"};
     db->put_device(typical_device(90));
     const FinalEntry entry{db->add_trial(record), record.template_name,
@@ -109,6 +110,16 @@ TEST_CASE_METHOD(ReadAheadRig, "options are answered at once only if the best re
     seen.insert(is_generated);
   }
   CHECK(seen.size() == 2);
+}
+
+TEST_CASE_METHOD(ReadAheadRig, "a record at hand is not given past a cap on its workspace") {
+  store_with_recipe(100, 64);
+  records.read_ahead();
+  v1::GetBestRequest request = query_of({100});
+  request.mutable_options()->set_max_workspace_bytes(64);
+  CHECK(knows(request));
+  request.mutable_options()->set_max_workspace_bytes(0);
+  CHECK_FALSE(knows(request));
 }
 
 TEST_CASE_METHOD(ReadAheadRig, "a record at hand gets its recipe, if the client can launch that") {

@@ -3,9 +3,11 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <mutex>
+#include <thread>
 
 #include "common/daemon_flags.h"
 #include "server/rpc/rpc_server.h"
@@ -150,8 +152,9 @@ int run_server_program(int argc, char** argv, const Catalogue& catalogue) {
   std::signal(SIGXFSZ, SIG_IGN);
   allow_most_descriptors();
 #ifdef M_ARENA_MAX
-  // By default each of the many threads that serve calls keeps freed memory of its own.
-  mallopt(M_ARENA_MAX, 4);
+  // By default each of the many threads that serve calls keeps freed memory of its own. With
+  // fewer heaps than cores, the threads that import a range's buckets wait for each other.
+  mallopt(M_ARENA_MAX, std::max(4, static_cast<int>(std::thread::hardware_concurrency())));
 #endif
   return run_daemon(app, argc, argv, [&] { serve(flags, catalogue); });
 }

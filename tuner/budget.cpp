@@ -58,4 +58,16 @@ std::optional<size_t> choose_task(std::span<const ActiveTask> tasks, Sharing sha
   return chosen;
 }
 
+std::optional<size_t> least_promising(std::span<const ActiveTask> tasks) {
+  std::optional<size_t> chosen;
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    const TaskSearch& search = *tasks[i].search;
+    if (!search.log().best_us() || search.log().pending() > 0 || search.has_initial_points_left())
+      continue;
+    if (!chosen || urgency(tasks[i], Sharing::kByGain) < urgency(tasks[*chosen], Sharing::kByGain))
+      chosen = i;
+  }
+  return chosen;
+}
+
 }  // namespace hone::tuner

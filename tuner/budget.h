@@ -36,4 +36,8 @@ enum class Sharing {
 std::optional<size_t> choose_task(std::span<const ActiveTask> tasks,
                                   Sharing sharing = Sharing::kByGain);
 
+/// Of those that have a valid trial, and none left to wait for or to open with, the one with the
+/// least expected gain in model time.
+std::optional<size_t> least_promising(std::span<const ActiveTask> tasks);
+
 }  // namespace hone::tuner

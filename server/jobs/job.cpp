@@ -1,6 +1,7 @@
 #include "server/jobs/job.h"
 
 #include <algorithm>
+#include <set>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -16,6 +17,14 @@ std::string waiting_message(const std::string& device, bool has_kernels) {
                      has_kernels ? " that was started with --allow-authored-kernels" : "");
 }
 
+void mark_lesser_ranges(std::vector<PlannedTask>& tasks) {
+  std::set<std::string_view> in_later_ranges;
+  for (auto task = tasks.rbegin(); task != tasks.rend(); ++task) {
+    if (task->is_fusion || !task->workload.is_ranged() || task->nodes.empty()) continue;
+    task->is_lesser_range = !in_later_ranges.insert(task->nodes.front()).second;
+  }
+}
+
 }  // namespace
 
 Job::Job(Environment& environment, int64_t id, JobPlan plan)
@@ -24,6 +33,7 @@ Job::Job(Environment& environment, int64_t id, JobPlan plan)
       clock_(environment.settings.now_s, plan_.options.time_s, plan_.spent_s),
       trainer_(std::make_shared<Trainer>(environment, context_, group_)) {
   context_.catalogue = authored::with_kernels(environment.settings.catalogue, plan_.kernels);
+  mark_lesser_ranges(plan_.tasks);
   for (PlannedTask& task : std::exchange(plan_.tasks, {})) {
     tasks_.emplace_back(environment, context_, std::move(task));
   }

@@ -37,6 +37,8 @@ struct PlannedTask {
   std::vector<std::string> nodes;
   int64_t calls = 1;
   bool is_fusion = false;  ///< These come last.
+  /// A later task is a greater range of its layer. The job works this out.
+  bool is_lesser_range = false;
 };
 
 struct JobPlan {

@@ -23,6 +23,7 @@ bool TaskGroup::move_on(std::deque<TaskRun>& all) {
 
 std::vector<TaskRun*> TaskGroup::advance() {
   if (is_search_time_spent()) close_for_time();
+  if (job_.has_default_budget() && !is_preparing()) close_a_range();
   std::vector<TaskRun*> to_prepare;
   for (TaskRun* task : tasks_) {
     if (task->progress().state == JobState::kQueued && !job_.fleet.labels.empty() && task->open()) {
@@ -76,6 +77,23 @@ std::optional<Assignment> TaskGroup::propose() {
   if (!chosen) return std::nullopt;
   ++counts_.proposals;
   return {{first_ + indices[*chosen], tasks_[indices[*chosen]]->search().propose()}};
+}
+
+/// A range's final keeps the device as busy as its search keeps the compilers. So they close evenly
+/// over the second half of the budget, each time the one with the least to gain.
+void TaskGroup::close_a_range() {
+  int64_t ranges = 0;
+  std::vector<tuner::ActiveTask> active;
+  std::vector<TaskRun*> open;
+  for (TaskRun* task : tasks_) {
+    if (!task->plan().workload.is_ranged()) continue;
+    ++ranges;
+    if (task->search().running() == nullptr) continue;
+    active.push_back({task->search().running(), task->plan().calls});
+    open.push_back(task);
+  }
+  if ((std::ssize(open) - 1) * budget() < 2 * ranges * (budget() - proposals())) return;
+  if (const auto least = tuner::least_promising(active)) open[*least]->search().note_budget_spent();
 }
 
 bool TaskGroup::is_preparing() const { return std::ranges::any_of(tasks_, &TaskRun::is_preparing); }

@@ -42,6 +42,7 @@ class TaskGroup {
     return job_.options.time_s > 0 && clock_.is_only_time_for(closing_finals_s());
   }
   void close_for_time();
+  void close_a_range();
   bool is_further_range(const TaskRun& task) const;
 
   struct Counts {

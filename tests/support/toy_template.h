@@ -17,6 +17,8 @@ class ToyTemplate : public Template {
   std::string_view name() const override { return name_; }
   const std::string& hash() const override { return version; }
 
+  bool takes_ranges() const override { return true; }
+
   Objection why_not_applicable(const Workload& workload, const Device& /*device*/) const override {
     return workload.as<Dense>() == nullptr ? Objection("it takes dense layers only") : std::nullopt;
   }

@@ -57,8 +57,8 @@ class Session {
   Verdict run() {
     for (Subject& subject : subjects_) {
       const bool candidate = subject.entry.role == Role::kCandidate;
-      if (candidate) check_smaller_sizes(subject);
       load(subject);
+      if (candidate) check_smaller_sizes(subject);
       if (candidate && is_engine_trial(subject)) screen_engine(subject);
       check_first(subject);
       if (candidate && job_.final) check_as_finalist(subject);
@@ -143,7 +143,7 @@ class Session {
     }
   }
 
-  void load(Subject& subject) {
+  void load(Subject& subject, const Launcher* same_code = nullptr) {
     const Recipe& recipe = subject.entry.recipe;
     const int64_t own_bytes = recipe.packed_bytes + recipe.workspace_bytes;
     if (own_bytes > rig_.memory_bytes() / 3) {
@@ -164,8 +164,9 @@ class Session {
       }
       Vendor* vendor = is_vendor(recipe.kind) ? &rig_.vendor(recipe.kind) : nullptr;
       const bool may_round_sums = subject.entry.role == Role::kBaseline || !job_.final;
-      subject.launcher.emplace(recipe, subject.workload.signature(),
-                               LaunchOptions{vendor, job_.dependent_launch, may_round_sums});
+      subject.launcher.emplace(
+          recipe, subject.workload.signature(),
+          LaunchOptions{vendor, job_.dependent_launch, may_round_sums, same_code});
       const KernelResources used = subject.launcher->resources();
       subject.result.registers = used.registers;
       subject.result.local_bytes = used.local_bytes;
@@ -210,7 +211,7 @@ class Session {
         entry.recipe = recipe_at(subject.entry.recipe, size);
         return Flaw();
       });
-      load(smaller);
+      load(smaller, &subject.launcher.value());
       check_first(smaller);
       if (job_.final) check_as_finalist(smaller);
       if (!subject.standing()) {

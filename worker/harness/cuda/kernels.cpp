@@ -83,7 +83,7 @@ void HarnessKernels::write_late(portable::LateWrite job) {
   constexpr int64_t kDelayUs = 300;
   int64_t cycles = kDelayUs * device_.clock_mhz;
   // Most multiprocessors stay empty, so that the next kernel can start whatever it needs.
-  launch("hone_write_late", {.columns = ceil_div(device_.multiprocessors, 8), .threads = 512}, &job,
+  launch("hone_write_late", {.columns = ceil_div(device_.multiprocessors, 4), .threads = 512}, &job,
          &cycles);
 }
 

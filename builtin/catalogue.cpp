@@ -40,7 +40,7 @@ Operators with_users_own(Operators operators) {
 const Catalogue& builtin_catalogue() {
   static const Catalogue catalogue{
       .operators = with_users_own(builtin_operators()),
-      .templates = {&family_of<HopperPlan, FusedFamilies>(), &family_of<MmaPlan>(),
+      .templates = {&family_of<HopperPlan, HopperFamilies>(), &family_of<MmaPlan>(),
                     &family_of<SimtPlan>(), &family_of<PatchPlan, FusedFamilies>(),
                     &family_of<DepthwisePlan>(), &family_of<WinogradPlan>(), &family_of<GemvPlan>(),
                     &family_of<SkinnyPlan>(), &cpu_template(),

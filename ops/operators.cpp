@@ -7,15 +7,16 @@
 #include "ops/fused/separable_conv.h"
 #include "ops/fused/squeeze_excite.h"
 #include "ops/norm/norm.h"
+#include "ops/shortcut/shortcut_conv.h"
 
 namespace hone {
 
 const Operators& builtin_operators() {
-  static const Operators operators{{Conv2d::type(false), Conv2d::type(true), Dense::type(),
-                                    Attention::type(), Norm::type(NormKind::kLayer),
-                                    Norm::type(NormKind::kRms), Norm::type(NormKind::kGroup),
-                                    Norm::type(NormKind::kSoftmax), FusedConv::type(),
-                                    SeparableConv::type(), SqueezeExcite::type()}};
+  static const Operators operators{
+      {Conv2d::type(false), Conv2d::type(true), Dense::type(), Attention::type(),
+       Norm::type(NormKind::kLayer), Norm::type(NormKind::kRms), Norm::type(NormKind::kGroup),
+       Norm::type(NormKind::kSoftmax), FusedConv::type(), SeparableConv::type(),
+       SqueezeExcite::type(), ShortcutConv::type()}};
   return operators;
 }
 

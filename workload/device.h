@@ -30,6 +30,9 @@ struct Device {
   bool operator==(const Device&) const = default;
 };
 
+/// What the driver keeps of a multiprocessor's shared memory for each block on it.
+inline constexpr int kReservedSharedBytes = 1024;
+
 /// The stable name that keys records, such as "h100-80gb-hbm3-sm90-132sm-79g".
 std::string device_name(const Device& device);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/linear/linear.h"
+#include "ops/fused/two_layers.h"
 
 namespace hone::engine {
 
@@ -17,9 +17,13 @@ double generic_step_us(const Device& device, int64_t moved_bytes) {
 
 int64_t weights_bytes(const Step& step) {
   if (step.role != StepRole::kLayer) return 0;
-  const Signature signature = step.call.layer->workload.signature();
-  const Parameter* weights = signature.find(Linear::kWeights);
-  return weights != nullptr && weights->role == ParameterRole::kConstant ? weights->bytes() : 0;
+  int64_t bytes = 0;
+  for (const Parameter& each : step.call.layer->workload.signature().parameters) {
+    const bool is_weights =
+        each.buffer == Linear::kWeights || each.buffer == TwoLayers::kFirstWeights;
+    if (is_weights && each.role == ParameterRole::kConstant) bytes += each.bytes();
+  }
+  return bytes;
 }
 
 double weights_us_per_byte(const Plan& plan, const Device& device) {

@@ -21,7 +21,7 @@ struct Layer {
   std::vector<NodeId> absorbed;
   Workload workload;
   /// Merged products have only `input`, and `output` if one gates the other. An attention has only
-  /// `output`: see `binding`.
+  /// `output`: see `binding`. A fused shortcut's input is its `residual`.
   TensorId input = kAbsent, weights = kAbsent, output = kAbsent, residual = kAbsent;
   TensorId sum = kAbsent;  ///< A second output: a norm's sum, or what a fusion pools.
   TaskNode binding;
@@ -31,6 +31,7 @@ struct Layer {
 
   /// For a convolution or a dense layer.
   const Linear& linear() const;
+  bool adds_bias_at_most() const;  ///< In its epilogue.
   bool is_attention() const { return !binding.second_product.empty(); }
   std::vector<TensorId> outputs() const;
 };

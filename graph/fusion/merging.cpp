@@ -28,11 +28,6 @@ bool could_be_part(const FusionContext& context, const Layer& layer) {
   return false;
 }
 
-bool has_only_bias(const Layer& layer) {
-  const EpilogueSteps& steps = layer.linear().epilogue;
-  return steps.empty() || (steps.size() == 1 && steps[0].kind == StepKind::kBias);
-}
-
 /// Whether a kernel multiplies its result by another's anyway, and could do its activation too.
 bool is_gate(const FusionContext& context, const Layer& layer, const std::set<TensorId>& others) {
   const NodeId reader = context.only_reader(layer.output);
@@ -88,8 +83,8 @@ std::optional<Layer> gated_layer(const FusionContext& context, Layer gate, const
   if (!context.is_free(id, gate.node) || id != context.only_reader(partner.output)) return {};
   const Node& node = context.graph.nodes[id];
   const std::optional<Shape>& shape = context.info(node.output(0)).shape;
-  if (node.op != "Mul" || !has_only_bias(partner) || context.info(gate.output).shape != shape ||
-      context.info(partner.output).shape != shape ||
+  if (node.op != "Mul" || !partner.adds_bias_at_most() ||
+      context.info(gate.output).shape != shape || context.info(partner.output).shape != shape ||
       gate.linear().output_channels() != partner.linear().output_channels()) {
     return std::nullopt;
   }
@@ -159,15 +154,15 @@ void merge_products(FusionContext& context, std::vector<Layer>& layers,
     fuse_gates(context, group);
     std::set<TensorId> plain;
     for (const Layer* layer : group) {
-      if (has_only_bias(*layer)) plain.insert(layer->output);
+      if (layer->adds_bias_at_most()) plain.insert(layer->output);
     }
     std::erase_if(group, [&](const Layer* layer) {
-      return !has_only_bias(*layer) && !is_gate(context, *layer, plain);
+      return !layer->adds_bias_at_most() && !is_gate(context, *layer, plain);
     });
     if (group.size() < 2 || !fit_together(group)) continue;
     std::vector<Layer> parts;
     for (Layer* layer : group) {
-      parts.push_back(has_only_bias(*layer) ? *layer : without_activation(*layer));
+      parts.push_back(layer->adds_bias_at_most() ? *layer : without_activation(*layer));
       layer->node = kAbsent;
     }
     *group.front() = merged_layer(context, std::move(parts));

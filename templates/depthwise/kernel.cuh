@@ -21,10 +21,10 @@ extern "C" __global__ void __launch_bounds__(THREADS) HONE_KERNEL(HONE_PARAMETER
   const Operands operands(HONE_ARGUMENTS);
   // Neighbouring threads take neighbours in memory.
   Index image = Index(blockIdx.x) * THREADS + threadIdx.x;
-  Index channel = MOST_X_CHANNEL == 1 ? take_digit(image, K / VECTOR) * VECTOR : 0;
+  Index channel = X_CHANNELS_TOUCH ? take_digit(image, K / VECTOR) * VECTOR : 0;
   const Index first_x = Columns::take_first_output(image, THREADS_X);
   const Index first_y = Rows::take_first_output(image, THREADS_Y);
-  if (MOST_X_CHANNEL != 1) channel = take_digit(image, K);
+  if (!X_CHANNELS_TOUCH) channel = take_digit(image, K);
 
   // Load the constants, then the window.
   Pack<Weight, VECTOR> filter[R * S];

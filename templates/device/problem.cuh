@@ -5,8 +5,8 @@
 // that reach its outputs, so that no zeros are multiplied. A slice of an image has ROWS_Y x ROWS_X
 // rows.
 //
-// For a ranged workload, extents and strides may be known only at run time. MOST_N and the like are
-// always constants: the values at the top of the range.
+// For a ranged workload, extents and strides may be known only at run time. ONE_IMAGE and the like
+// are always constants. The top of the range is not among them, so that ranges can share a binary.
 constexpr Index TAPS_Y = ceil_div(R, PHASES_Y), TAPS_X = ceil_div(S, PHASES_X);
 constexpr Index TAPS = TAPS_Y * TAPS_X, TERMS = TAPS * C;
 constexpr bool INTEGER = SAME<Sum, int>;
@@ -66,7 +66,7 @@ struct Slice {
 
   static HONE_INLINE Slice at(Index index) {
     const Index phase_x = take_digit(index, PHASES_X), phase_y = take_digit(index, PHASES_Y);
-    return {MOST_GROUPS == 1 ? 0 : index, phase_y, phase_x};
+    return {ONE_GROUP ? 0 : index, phase_y, phase_x};
   }
 };
 
@@ -78,13 +78,13 @@ struct Position {
   static HONE_INLINE Position at(const Slice& slice, Index row) {
     const bool in_range = row < ROWS;
     const Index x =
-        (MOST_N * MOST_ROWS_Y == 1 ? row : take_digit(row, ROWS_X)) * PHASES_X + slice.phase_x;
-    const Index y = (MOST_ROWS_Y == 1 ? 0
-                     : MOST_N == 1    ? row
-                                      : take_digit(row, ROWS_Y)) *
+        (ONE_IMAGE && ONE_ROW_Y ? row : take_digit(row, ROWS_X)) * PHASES_X + slice.phase_x;
+    const Index y = (ONE_ROW_Y   ? 0
+                     : ONE_IMAGE ? row
+                                 : take_digit(row, ROWS_Y)) *
                         PHASES_Y +
                     slice.phase_y;
-    return {MOST_N == 1 ? 0 : row, y, x, in_range && (!TRANSPOSED || (y < P && x < Q))};
+    return {ONE_IMAGE ? 0 : row, y, x, in_range && (!TRANSPOSED || (y < P && x < Q))};
   }
   /// With upsampling, of its first copy.
   HONE_INLINE Index output_offset(Index group, Index channel) const {

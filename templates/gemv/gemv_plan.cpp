@@ -80,7 +80,10 @@ void GemvPlan::build(Program& program) const {
   program.recipe().arithmetic = problem_.integer() ? "int8" : "fp32";
   program.launch(problem_, {.name = kName,
                             .files = {"gemv/kernel.cuh"},
-                            .parameters = {{"LANES", lanes_}, {"PIECE", piece_}, {"BATCH", batch_}},
+                            .parameters = {{"LANES", lanes_},
+                                           {"PIECE", piece_},
+                                           {"BATCH", batch_},
+                                           {"MOST_ROWS", problem_.rows()}},
                             .blocks = problem_.extents().groups * (blocks() / problem_.groups),
                             .threads = threads_});
 }

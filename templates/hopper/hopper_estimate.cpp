@@ -23,8 +23,9 @@ Estimate HopperPlan::estimate() const {
                     .steps = steps,
                     .stages = real(w_stages_),
                     .split = real(split_)};
-  estimate.useful_share =
-      real(problem_.outputs()) * real(problem_.terms()) / (tiles * area * steps * step_terms);
+  estimate.useful_share = real(problem_.outputs()) *
+                          real(problem_.terms() + (problem_.shortcut ? problem_.shortcut->c : 0)) /
+                          (tiles * area * steps * step_terms);
 
   // Loads.
   const double line_bytes = std::max(real(row_bytes_), 110.0);

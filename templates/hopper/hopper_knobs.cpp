@@ -58,7 +58,7 @@ std::vector<int64_t> bundles_for(const Problem& problem, int64_t chunks) {
 std::vector<Knob> HopperPlan::knobs(const Problem& problem, const Device& device) {
   const bool can_halo = problem.r * problem.s > 1 && problem.stride == std::array<int64_t, 2>{1, 1};
   const bool few_outputs = problem.outputs() < int64_t{device.multiprocessors} * 16384;
-  const int64_t chunks = ceil_div(problem.c * problem.input.bytes(), row_bytes_for(problem));
+  const int64_t chunks = chunks_of(problem, row_bytes_for(problem));
   const int64_t steps = problem.r * problem.s * chunks;
   const int64_t rows = std::max<int64_t>(64, problem.rows() * (can_halo ? 3 : 2) / 2);
 

@@ -29,9 +29,7 @@ Objection im2col_objection(const Problem& problem) {
   return std::nullopt;
 }
 
-}  // namespace
-
-int64_t HopperPlan::row_bytes_for(const Problem& problem) {
+int64_t own_row_bytes(const Problem& problem) {
   const int64_t bytes = problem.c * problem.input.bytes();
   // An im2col load must not run into the next group's channels.
   const bool exact = problem.groups > 1 && !problem.is_matrix();
@@ -40,6 +38,22 @@ int64_t HopperPlan::row_bytes_for(const Problem& problem) {
     if (exact ? taken == needed : 4 * taken <= 5 * needed) return span;
   }
   return 32;
+}
+
+Objection shortcut_objection(const Problem& problem) {
+  const Problem& shortcut = *problem.shortcut;
+  if (problem.strict()) return "it takes no shortcut in strict fp32";
+  if ((problem.c | shortcut.c) * problem.input.bytes() % 16 != 0) {
+    return "with a shortcut, each input's channels must be a multiple of 16 bytes";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+int64_t HopperPlan::row_bytes_for(const Problem& problem) {
+  return std::min(own_row_bytes(problem),
+                  own_row_bytes(problem.shortcut ? *problem.shortcut : problem));
 }
 
 bool HopperPlan::has_few_rows(const Problem& problem) {
@@ -84,7 +98,9 @@ Objection HopperPlan::why_not_applicable(const Problem& problem, const Device& d
   if (std::max({rows, problem.groups * problem.c, problem.k, problem.terms()}) >= 1 << 28) {
     return "its coordinates are 32-bit";
   }
-  return im2col_objection(problem);
+  if (!problem.shortcut) return im2col_objection(problem);
+  if (Objection objection = shortcut_objection(problem)) return objection;
+  return why_not_applicable(*problem.shortcut, device);
 }
 
 HopperPlan::HopperPlan(const Problem& problem, const Device& device, const Config& config)
@@ -112,7 +128,7 @@ HopperPlan::HopperPlan(const Problem& problem, const Device& device, const Confi
 
 void HopperPlan::plan_rows() {
   const Problem& problem = problem_;
-  chunks_ = ceil_div(problem.c * problem.input.bytes(), row_bytes_);
+  chunks_ = chunks_of(problem, row_bytes_);
   steps_ = chunks_ * problem.r * problem.s / bundle_;
   x_rows_ = tile_m_;
   if (halo_) {
@@ -140,7 +156,8 @@ void HopperPlan::plan_rows() {
 
 void HopperPlan::plan_shared_memory() {
   const int64_t budget = std::min<int64_t>(
-      device_.shared_bytes_per_block, device_.shared_bytes_per_multiprocessor / occupancy_ - 1024);
+      device_.shared_bytes_per_block,
+      device_.shared_bytes_per_multiprocessor / occupancy_ - kReservedSharedBytes);
   const int64_t turns = ceil_div(tiles_, clusters_), steps = ceil_div(steps_, split_);
   const int64_t taps = input_steps();
   const int64_t x_loads =
@@ -328,7 +345,8 @@ Objection HopperPlan::schedule_objection() const {
       return "a block of the split would have no work";
     }
   }
-  const int64_t smaller = device_.shared_bytes_per_multiprocessor / (occupancy_ + 1) - 1024;
+  const int64_t smaller =
+      device_.shared_bytes_per_multiprocessor / (occupancy_ + 1) - kReservedSharedBytes;
   if (occupancy_ == 1 && tiles_ == clusters_ && shared_bytes() <= smaller && registers() <= 96 &&
       consumers() <= 2) {
     return "occupancy=2 gives the same kernel";

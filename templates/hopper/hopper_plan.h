@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/arithmetic.h"
-#include "templates/support/family.h"
+#include "templates/hopper/shortcut.h"
 #include "templates/support/pooling.h"
 
 namespace hone {
@@ -15,9 +15,9 @@ class HopperPlan {
                  {"hopper/ptx.cuh", "hopper/wgmma.cuh", "hopper/layout.cuh", "hopper/producers.cuh",
                   "hopper/multiplier.cuh", "hopper/zero_table.cuh", "hopper/direct_writer.cuh",
                   "hopper/staged_writer.cuh", "hopper/turning_writer.cuh", "hopper/kernel.cuh",
-                  "hopper/zero_table_pack.cuh", "hopper/hopper_plan.cpp", "hopper/hopper_knobs.cpp",
-                  "hopper/hopper_build.cpp", "hopper/operands.cpp", "passes/relayout.cuh",
-                  "passes/relayout.cpp"}),
+                  "hopper/zero_table_pack.cuh", "hopper/shortcut_pack.cuh", "hopper/shortcut.cpp",
+                  "hopper/hopper_plan.cpp", "hopper/hopper_knobs.cpp", "hopper/hopper_build.cpp",
+                  "hopper/operands.cpp", "passes/relayout.cuh", "passes/relayout.cpp"}),
              kPoolingFiles);
   static constexpr int kMends = 0;
 
@@ -98,6 +98,7 @@ class HopperPlan {
   int64_t rings_bytes(int64_t x_stages, int64_t w_stages) const;
   int64_t shared_bytes() const { return bytes_for(x_stages_, w_stages_); }
 
+  SizedMap input_map(const Problem& problem) const;
   std::vector<SizedMap> tensor_maps(const Problem& problem, int64_t part_bytes) const;
   std::vector<std::pair<std::string, std::string>> wgmma_macros() const;
   /// As `grid_rows_`, a column's tiles and `tiles_`, at any size.

@@ -58,13 +58,22 @@ HONE_INLINE void consume(const Operands& operands, const char* packed, char* sha
 extern "C" __global__ void __launch_bounds__(THREADS, OCCUPANCY)
     HONE_KERNEL(HONE_PARAMETERS, const __grid_constant__ TensorMap input_map,
                 const __grid_constant__ TensorMap weights_map,
-                const __grid_constant__ TensorMap output_map, i64 upcoming_first,
-                i64 upcoming_end) {
+                const __grid_constant__ TensorMap output_map,
+#if HAS_SHORTCUT
+                const __grid_constant__ TensorMap shortcut_map,
+#endif
+                i64 upcoming_first, i64 upcoming_end) {
+#if HAS_SHORTCUT
+  bias = reinterpret_cast<const float*>(packed);
+#else
+  const TensorMap& shortcut_map = input_map;
+#endif
   extern __shared__ __align__(1024) char shared[];
   const u32 base = shared_address(shared);
   // The shuffle shows ptxas that roles are uniform in a warp; without it, it serialises the wgmmas.
   const int warp = __shfl_sync(~0u, threadIdx.x / 32, 0);
   if (warp == CONSUMER_WARPS && elected()) prefetch_map(input_map), prefetch_map(weights_map);
+  if (HAS_SHORTCUT && warp == CONSUMER_WARPS + 1 && elected()) prefetch_map(shortcut_map);
   if (warp == 0 && elected()) {
     InputRing{base}.init(REUSES_INPUTS, TEAM_WARPS);
     WeightRing{base}.init(REUSES_WEIGHTS || MULTICAST > 1, TEAM_WARPS * MULTICAST);
@@ -81,7 +90,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, OCCUPANCY)
   if (warp >= CONSUMER_WARPS) {
     if constexpr (CONSUMER_REGISTERS > 0) give_up_registers<PRODUCER_REGISTERS>();
     if (warp == CONSUMER_WARPS && elected()) {
-      produce_inputs({base}, input_map);
+      produce_inputs({base}, input_map, shortcut_map);
       Upcoming{upcoming_first, upcoming_end}
           .prefetch();  // Behind the loads that this kernel waits for.
     }

@@ -6,8 +6,10 @@
 //
 // In HALO mode, rows are numbered as in an image with its padding, of GRID_Y x GRID_X pixels, so
 // that one slab of input serves every tap of its chunk at some offset.
+//
+// A tap has CHUNKS. Those past the layer's own channels are its shortcut's.
 constexpr int CHUNK_TERMS = ROW_BYTES / sizeof(Input);
-constexpr int CHUNKS = ceil_div(C, CHUNK_TERMS), STEPS = CHUNKS * R * S / BUNDLE;
+constexpr int STEPS = CHUNKS * R * S / BUNDLE;
 constexpr int CHUNK_STEPS = ceil_div(R * S, BUNDLE);
 constexpr int MOST_STEPS = ceil_div(STEPS, SPLIT);  // Of one block, for one tile.
 constexpr int PARTS = STRICT ? 2 : 1;               // Of each weight.
@@ -55,7 +57,7 @@ struct Tile {
     down = whole ? rest / BAND : rest / LAST_BAND;
     const u32 column = band * BAND + (whole ? rest % BAND : rest % LAST_BAND);
     const u32 part = SPLIT > 1 ? cluster_rank() : 0;
-    group = MOST_GROUPS == 1 ? 0 : place / (TILES_M * TILES_N);
+    group = ONE_GROUP ? 0 : place / (TILES_M * TILES_N);
 #if POOLS
     first_row = (image() * GRID_Y + top_under(first_pooled_line())) * GRID_X;
 #else
@@ -97,10 +99,8 @@ HONE_INLINE Position position_of(Index row) {
   return {ONE_LINE ? 0 : row, y, x, in_range && (!HALO || (x < Q && y < P))};
 }
 
-/// Where a row's outputs go. If images follow each other without a gap, they are one long line.
+/// Where a row's outputs go. GAPLESS images follow each other, and so are one long line.
 HONE_INLINE Position output_position(Index row) {
-  constexpr bool GAPLESS = MOST_N == 1 || (MOST_Y_IMAGE == MOST_P * MOST_Q * Y_PIXEL &&
-                                           MOST_Z_IMAGE == MOST_P * MOST_Q * Z_PIXEL);
   return GAPLESS && !HALO && !INPUT_ZERO && UPSAMPLE_Y * UPSAMPLE_X == 1
              ? Position{0, 0, row, row < GRID_ROWS}
              : position_of(row);

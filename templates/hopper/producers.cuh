@@ -1,10 +1,36 @@
 // Two threads feed the rings. They are apart so that constant weights can flow while the input
 // still waits for the previous kernel.
-HONE_INLINE void produce_inputs(InputRing ring, const TensorMap& map) {
+#if HAS_SHORTCUT
+/// Where a tile's rows begin in the shortcut's input.
+struct ShortcutRows {
+  static constexpr int FIRST_TERM = ceil_div(C, CHUNK_TERMS) * CHUNK_TERMS;
+  int first, image, y, x;
+
+  HONE_INLINE explicit ShortcutRows(const Tile& tile) : first(tile.first_row) {
+    Index row = least(first, GRID_ROWS - 1);
+    x = take_digit(row, SHORTCUT_Q) * SHORTCUT_STRIDE_X;
+    y = take_digit(row, SHORTCUT_P) * SHORTCUT_STRIDE_Y;
+    image = row;
+  }
+  HONE_INLINE void load(u32 to, u32 barrier, const TensorMap& map, int term) const {
+    if constexpr (SHORTCUT_IS_MATRIX) {
+      load_box(to, barrier, map, term - FIRST_TERM, first, 0);
+    } else {
+      load_pixels(to, barrier, map, term - FIRST_TERM, x, y, image, 0, 0);
+    }
+  }
+};
+#endif
+
+HONE_INLINE void produce_inputs(InputRing ring, const TensorMap& map,
+                                const TensorMap& shortcut_map) {
   for (int turn = 0; Tile::exists(turn); ++turn) {
     const Tile tile(turn);
     const Position at = position_of(least(tile.first_row, GRID_ROWS - 1));
     const int x = at.x * STRIDE_X - PAD_X, y = at.y * STRIDE_Y - PAD_Y;
+#if HAS_SHORTCUT
+    const ShortcutRows shortcut(tile);
+#endif
     if (turn == 0) wait_for_predecessor(), release_successor();
 #pragma unroll UNROLL
     for (int i = 0; i < MOST_STEPS; ++i) {
@@ -16,8 +42,14 @@ HONE_INLINE void produce_inputs(InputRing ring, const TensorMap& map) {
       for (int slab = 0; slab < X_SLABS; ++slab) {
         const u32 to = ring.data() + slab * X_SLAB_BYTES, tap = HALO ? 0 : tile.tap(i, slab);
         const int channel = tile.first_term(i, slab);
+#if HAS_SHORTCUT
+        if (channel >= shortcut.FIRST_TERM) {
+          shortcut.load(to, ring.full(), shortcut_map, channel);
+          continue;
+        }
+#endif
         if constexpr (IS_MATRIX) {
-          load_box(to, ring.full(), map, channel, tile.first_row, MOST_X_GROUP ? tile.group : 0);
+          load_box(to, ring.full(), map, channel, tile.first_row, GROUPED_INPUT ? tile.group : 0);
         } else {
           load_pixels(to, ring.full(), map, tile.group * X_GROUP + channel, x, y, at.image,
                       tap % S * DILATION_X, tap / S * DILATION_Y);

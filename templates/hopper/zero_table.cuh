@@ -20,15 +20,15 @@ struct EdgeClasses {
 };
 
 HONE_CONSTANT EdgeClasses row_classes() {
-  return {MOST_P, MOST_H, PAD_Y, STRIDE_Y, (R - 1) * DILATION_Y + 1};
+  return {TABLE_P, TABLE_H, PAD_Y, STRIDE_Y, (R - 1) * DILATION_Y + 1};
 }
 HONE_CONSTANT EdgeClasses column_classes() {
-  return {MOST_Q, MOST_W, PAD_X, STRIDE_X, (S - 1) * DILATION_X + 1};
+  return {TABLE_Q, TABLE_W, PAD_X, STRIDE_X, (S - 1) * DILATION_X + 1};
 }
 
 HONE_INLINE const int* weight_sums_at(const char* packed, Index group, const Position& at) {
   const Index edge = row_classes().of(least(at.y, P - 1)) * column_classes().count() +
                      column_classes().of(least(at.x, Q - 1));
   return reinterpret_cast<const int*>(packed + ZERO_TABLE_OFFSET) +
-         (edge * MOST_GROUPS + group) * K;
+         ((PADDED ? edge : 0) * TABLE_GROUPS + group) * K;
 }

@@ -2,7 +2,7 @@
 // 16 bytes, padded with zeros. With PARTS == 2, each f32 becomes two tf32 parts in two such copies.
 extern "C" __global__ void __launch_bounds__(THREADS) HONE_KERNEL(HONE_PARAMETERS) {
   constexpr int CHUNK_TERMS = 16 / sizeof(Input);
-  constexpr bool CHANNELS_TOUCH = (OF_WEIGHTS ? W_CHANNEL : MOST_X_CHANNEL) == 1;
+  constexpr bool CHANNELS_TOUCH = OF_WEIGHTS ? W_CHANNEL == 1 : X_CHANNELS_TOUCH;
   const Index pixels = OF_WEIGHTS ? R * S : H * W, images = OF_WEIGHTS ? K : N;
   const Index channel_stride = OF_WEIGHTS ? W_CHANNEL : X_CHANNEL;
   using Chunk = Pack<Input, CHUNK_TERMS>;

@@ -100,12 +100,14 @@ Estimate SkinnyPlan::estimate() const {
 
 void SkinnyPlan::build(Program& program) const {
   program.recipe().arithmetic = tensor_arithmetic(problem_.precision);
-  program.launch(problem_, {.name = kName,
-                            .files = {kKernelFiles.begin(), kKernelFiles.end()},
-                            .parameters = {{"TILE_N", tile_n_}, {"DEPTH", depth_}},
-                            .blocks = problem_.extents().groups * tiles(),
-                            .threads = 32 * warps_,
-                            .takes_prefetch_hint = true});
+  program.launch(
+      problem_,
+      {.name = kName,
+       .files = {kKernelFiles.begin(), kKernelFiles.end()},
+       .parameters = {{"TILE_N", tile_n_}, {"DEPTH", depth_}, {"MOST_ROWS", problem_.rows()}},
+       .blocks = problem_.extents().groups * tiles(),
+       .threads = 32 * warps_,
+       .takes_prefetch_hint = true});
 }
 
 }  // namespace hone

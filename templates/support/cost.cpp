@@ -13,15 +13,21 @@ constexpr double kStoreWeight = 1.8;            // Of a stored byte against a lo
 constexpr double kBlockStartCycles = 110.0;
 constexpr double kSustainedShare = 0.82;  // Of the arithmetic peak, within the power limit.
 
+/// Of the input that is read, and the weights.
+double factor_bytes(const Problem& problem) {
+  const double taps = real(problem.r * problem.s);
+  const double pixels =
+      real(problem.n) * std::min(real(problem.h * problem.w), real(problem.p * problem.q) * taps);
+  return real(problem.groups * problem.c) * real(problem.input.bytes()) *
+         (pixels + real(problem.k) * taps);
+}
+
 /// For the part of the operands that does not stay in the L2 cache.
 double memory_us(const Problem& problem, const Device& device) {
   if (device.memory_gb_per_s <= 0) return 0;
   const double results = problem.has_step(StepKind::kResidual) ? 2 : 1;
-  const double taps = real(problem.r * problem.s);
-  const double pixels =
-      real(problem.n) * std::min(real(problem.h * problem.w), real(problem.p * problem.q) * taps);
-  const double bytes = real(problem.groups * problem.c) * real(problem.input.bytes()) *
-                           (pixels + real(problem.k) * taps) +
+  const double bytes = factor_bytes(problem) +
+                       (problem.shortcut ? factor_bytes(*problem.shortcut) : 0) +
                        results * real(problem.outputs() * problem.output.bytes());
   const double missed = std::clamp((bytes / real(device.l2_bytes) - 0.46) * 2.3, 0.0, 1.0);
   return missed * bytes / (device.memory_gb_per_s * 850.0);
@@ -49,7 +55,8 @@ double epilogue_instructions(const Problem& problem) {
 }
 
 double resident_blocks(const Estimate& estimate, const Device& device) {
-  const double by_shared = device.shared_bytes_per_multiprocessor / (estimate.shared_bytes + 1024);
+  const double by_shared =
+      device.shared_bytes_per_multiprocessor / (estimate.shared_bytes + kReservedSharedBytes);
   const double by_threads = device.threads_per_multiprocessor / estimate.threads;
   const double by_registers = 65536 / (estimate.threads * estimate.registers);
   return std::max(1.0, std::floor(std::min({by_shared, by_threads, by_registers, 32.0})));

@@ -4,6 +4,7 @@
 
 #include "common/arithmetic.h"
 #include "ops/conv2d/conv2d.h"
+#include "ops/shortcut/shortcut_conv.h"
 
 namespace hone {
 namespace {
@@ -205,6 +206,14 @@ Problem lower_layer_of(const Workload& whole, const Conv2d& layer, const ConvEdg
 Problem lower(const Workload& workload) {
   if (const auto* fused = workload.as<FusedConv>()) {
     return lower_layer_of(workload, fused->conv, *fused);
+  }
+  if (const auto* pair = workload.as<ShortcutConv>()) {
+    Problem problem = lower_layer_of(workload, pair->second);
+    problem.epilogue = pair->joint_epilogue();
+    Problem shortcut = lower_layer_of(workload, pair->first);
+    shortcut.input.buffer = ShortcutConv::kFirstInput;
+    problem.shortcut = std::make_shared<Problem>(std::move(shortcut));
+    return problem;
   }
   Problem problem = lower_top(workload);
   if (workload.is_ranged())

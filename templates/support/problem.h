@@ -50,6 +50,8 @@ struct Problem {
   /// may have no buffer. With upsampling, its strides are those of the larger image.
   ConvEdges edges;
   int64_t pooled_pitch = 0;  ///< The channels of the tensor that the pooled result lies in.
+  /// Of a ShortcutConv: the layer whose terms are added to these. `epilogue` is for both.
+  std::shared_ptr<const Problem> shortcut;
   /// For a ranged workload, whose top all the rest describes.
   std::shared_ptr<const Extents> range;
 
@@ -82,7 +84,7 @@ struct Problem {
   bool needs_wide_index() const;
 };
 
-/// The workload must be Linear, or a FusedConv.
+/// The workload must be Linear, a FusedConv or a ShortcutConv.
 Problem lower(const Workload& workload);
 /// One layer of a workload whose only free size is the number of its images.
 Problem lower_layer_of(const Workload& whole, const Conv2d& layer, const ConvEdges& edges = {});

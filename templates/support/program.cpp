@@ -33,10 +33,10 @@ std::string steps_text(const EpilogueStep& step) {
 
 std::string stride_constants(char prefix, const Strides& strides, KernelSizes& sizes) {
   const auto name = [&](std::string_view axis) { return fmt::format("{}_{}", prefix, axis); };
-  return sizes.define_with_tops("Index", {{name("GROUP"), strides.group},
-                                          {name("IMAGE"), strides.image},
-                                          {name("PIXEL"), strides.pixel},
-                                          {name("CHANNEL"), strides.channel}});
+  return sizes.define("Index", {{name("GROUP"), strides.group},
+                                {name("IMAGE"), strides.image},
+                                {name("PIXEL"), strides.pixel},
+                                {name("CHANNEL"), strides.channel}});
 }
 
 std::string type_aliases(const Problem& problem) {
@@ -66,24 +66,26 @@ std::string mode_constants(const Problem& problem) {
 std::string problem_constants(const Problem& problem, KernelSizes& sizes) {
   const Extents at = problem.extents();
   const Operand& weights = problem.weights;
-  std::string text = sizes.define_with_tops("Index", {{"GROUPS", at.groups},
-                                                      {"N", at.n},
-                                                      {"H", at.h},
-                                                      {"W", at.w},
-                                                      {"P", at.p},
-                                                      {"Q", at.q},
-                                                      {"ROWS_Y", ceil_div(at.p, problem.phases(0))},
-                                                      {"ROWS_X", ceil_div(at.q, problem.phases(1))},
-                                                      {"ROWS", problem.sized_rows()}});
+  std::string text = sizes.define("Index", {{"GROUPS", at.groups},
+                                            {"N", at.n},
+                                            {"H", at.h},
+                                            {"W", at.w},
+                                            {"P", at.p},
+                                            {"Q", at.q},
+                                            {"ROWS_Y", ceil_div(at.p, problem.phases(0))},
+                                            {"ROWS_X", ceil_div(at.q, problem.phases(1))},
+                                            {"ROWS", problem.sized_rows()}});
   text += fmt::format(
       "constexpr Index C = {}, K = {}, R = {}, S = {}, CHANNELS_PER_GROUP = {};\n"
       "constexpr Index STRIDE_Y = {}, STRIDE_X = {}, DILATION_Y = {}, DILATION_X = {};\n"
       "constexpr Index PAD_Y = {}, PAD_X = {}, PHASES_Y = {}, PHASES_X = {};\n"
-      "constexpr bool TRANSPOSED = {};\n"
+      "constexpr bool TRANSPOSED = {}, ONE_GROUP = {}, ONE_IMAGE = {}, ONE_ROW_Y = {};\n"
+      "constexpr bool X_CHANNELS_TOUCH = {}, Y_CHANNELS_TOUCH = {};\n"
       "// Strides of the input X, the weights W, the output Y and the residual Z.\n",
       problem.c, problem.k, problem.r, problem.s, problem.channels_per_group, problem.stride[0],
       problem.stride[1], problem.dilation[0], problem.dilation[1], problem.pad[0], problem.pad[1],
-      problem.phases(0), problem.phases(1), problem.transposed);
+      problem.phases(0), problem.phases(1), problem.transposed, problem.groups == 1, problem.n == 1,
+      problem.p <= problem.phases(0), problem.input.channel == 1, problem.output.channel == 1);
   text += stride_constants('X', at.of_input(problem.input), sizes);
   text +=
       stride_constants('W', {weights.group, weights.image, weights.pixel, weights.channel}, sizes);

@@ -25,6 +25,12 @@ std::string KernelSizes::define(const Parameters& parameters) {
   return text;
 }
 
+std::string KernelSizes::define(std::string_view type, const Parameters& parameters) {
+  std::string text;
+  for (const auto& [name, value] : parameters) text += define(type, name, value);
+  return text;
+}
+
 std::string KernelSizes::define_with_tops(std::string_view type, const Parameters& parameters) {
   std::string text;
   for (const auto& [name, value] : parameters) {

@@ -23,7 +23,8 @@ class KernelSizes {
 
   /// Each is an int if it fits one.
   std::string define(const Parameters& parameters);
-  /// Of this type, and each with a constant MOST_NAME, which is its value at the top.
+  std::string define(std::string_view type, const Parameters& parameters);
+  /// Each with a constant MOST_NAME too, which is its value at the top.
   std::string define_with_tops(std::string_view type, const Parameters& parameters);
   /// Follows the kernel's files.
   const std::string& ending() const { return ending_; }

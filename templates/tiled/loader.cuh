@@ -6,7 +6,7 @@ template <bool WEIGHTS>
 class Loader {
   static constexpr int LINES = WEIGHTS ? TILE_N : TILE_M;
   static constexpr int PIECE = WEIGHTS ? WEIGHT_PIECE : INPUT_PIECE;
-  static constexpr bool TERMS_TOUCH = (WEIGHTS ? W_CHANNEL : MOST_X_CHANNEL) == 1;
+  static constexpr bool TERMS_TOUCH = WEIGHTS ? W_CHANNEL == 1 : X_CHANNELS_TOUCH;
   static constexpr int PIECE_BYTES = PIECE * sizeof(Input);
   static constexpr bool ASYNC = HAS_ASYNC_COPY && PIECE_BYTES >= 4;
   static constexpr int CHUNKS = LINES * ROW_CHUNKS, TURNS = ceil_div(CHUNKS, THREADS);

@@ -77,10 +77,10 @@ class Writer {
  private:
   static HONE_INLINE u32 id(int turn) { return threadIdx.x % THREADS + turn * THREADS; }
   static HONE_INLINE int row(int turn) {
-    return MOST_Y_CHANNEL == 1 ? id(turn) / ROW_VECTORS : id(turn) % TILE_M;
+    return Y_CHANNELS_TOUCH ? id(turn) / ROW_VECTORS : id(turn) % TILE_M;
   }
   static HONE_INLINE int column(int turn) {
-    return (MOST_Y_CHANNEL == 1 ? id(turn) % ROW_VECTORS : id(turn) / TILE_M) * VECTOR;
+    return (Y_CHANNELS_TOUCH ? id(turn) % ROW_VECTORS : id(turn) / TILE_M) * VECTOR;
   }
   HONE_INLINE Position position(int turn) const {
     Position at = Position::at(tile_.slice, tile_.first_row + row(turn));

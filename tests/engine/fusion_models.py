@@ -69,6 +69,31 @@ def mobile_blocks(batch=2):
     return net.give(net.linear(pooled, 64, 10))
 
 
+def shortcuts(batch=2):
+    """Four blocks whose two last layers can be one, and then four whose layers cannot."""
+    net = Net(18)
+    x = net.Relu(net.conv(net.input("image", batch, 3, 15, 14), 3, 16))
+
+    def normalised(y):
+        return net.batch_norm(y, 16)
+
+    def branch(y, stride=1):
+        return net.conv(net.Relu(net.conv(y, 16, 24, strides=[stride] * 2)), 24, 16, 1)
+
+    x = net.Relu(net.Add(net.conv(x, 16, 16, 1), branch(x)))
+    x = net.Relu(
+        net.Add(normalised(branch(x, 2)), normalised(net.conv(x, 16, 16, 1, strides=[2, 2])))
+    )
+    x = net.Add(net.conv(x, 16, 16, 1, strides=[2, 2]), branch(x, 2))
+    x = net.Tanh(net.Add(net.conv(x, 16, 16, 1), net.conv(x, 16, 16, 1)))
+
+    x = net.Add(net.Relu(net.conv(x, 16, 16, 1)), net.Relu(branch(x)))
+    x = net.Add(net.Relu(net.conv(x, 16, 16, 1)), branch(x))
+    x = net.Add(net.conv(x, 16, 16, 3), branch(x))
+    kept = net.conv(x, 16, 16, 1)
+    return net.give(kept, net.Add(kept, branch(x)))
+
+
 def shared_tensors():
     """What would lie between two fused layers is wanted elsewhere too."""
     net = Net(18)
@@ -107,4 +132,4 @@ def joined_with_their_sources():
     return net.give(x)
 
 
-ALL = [poolings, upsamplings, mobile_blocks, shared_tensors, joined_with_their_sources]
+ALL = [poolings, upsamplings, mobile_blocks, shortcuts, shared_tensors, joined_with_their_sources]

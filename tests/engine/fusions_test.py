@@ -32,6 +32,9 @@ class WithPlainLayers(ModelCase):
         self.assertEqual((plan.count("separable_conv2d"), plan.count("squeeze_excite")), (2, 3))
         self.assertEqual({line.split("\t")[0] for line in plan.splitlines()}, {"layer"})
 
+    def test_a_shortcut_is_fused_only_where_nothing_lies_between_it_and_the_sum(self):
+        self.assertEqual(self.plan_of(fusion_models.shortcuts).count("shortcut_conv2d"), 4)
+
     def test_a_tensor_that_others_read_is_still_stored(self):
         plan = self.plan_of(fusion_models.shared_tensors)
         self.assertNotRegex(plan, "separable_conv2d|squeeze_excite")

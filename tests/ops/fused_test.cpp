@@ -1,4 +1,5 @@
 #include "ops/fused/two_layers.h"
+#include "ops/shortcut/shortcut_conv.h"
 #include "tests/ops/reference_case.h"
 #include "tests/support/random_fusions.h"
 
@@ -30,6 +31,16 @@ TEST_CASE("a separable convolution finishes its depthwise results before it mixe
   CHECK(pair.result() == Floats{66.5});
 }
 
+TEST_CASE("a shortcut's strided results are added ahead of the epilogue") {
+  ReferenceCase pair(
+      "shortcut_conv2d h=1 w=3 first_c=1 stride=2 c=2 k=2 first_epilogue=bias epilogue=bias+relu");
+  pair.with(ShortcutConv::kFirstInput, {1, 50, 3}).with(TwoLayers::kFirstWeights, {100, -100});
+  pair.with(Linear::kInput, {1, 2, 3, 4}).with(Linear::kWeights, {1, 10, 100, 0});
+  pair.with(TwoLayers::kFirstBias, {0.25, 2}).with(Linear::kBias, {0.5, -3});
+  CHECK(pair.result() == Floats{121.75, 0, 343.75, 0});
+  CHECK(pair.with(Linear::kBias, {0, -1}).result() == Floats{121.25, 1, 343.25, 1});
+}
+
 TEST_CASE("squeeze and excite scales each channel by a gate that the means give") {
   ReferenceCase gated("squeeze_excite pixels=2 c=2 reduced=1 first_epilogue=relu");
   gated.with(Linear::kInput, {1, 2, 3, 6}).with(TwoLayers::kFirstWeights, {1, 0.25});
@@ -46,6 +57,9 @@ TEST_CASE("a fusion's text reads back as the same workload") {
 
 TEST_CASE("an impossible fusion is refused with its cause") {
   const std::string conv = "conv2d_fused h=4 w=4 c=8 k=8 r=1 s=1 ";
+  const std::string pair = "shortcut_conv2d h=4 w=4 first_c=8 c=8 k=8 ";
+  CHECK_THROWS_WITH(parse_workload(pair + "first_epilogue=relu"), contains("a bias or none"));
+  CHECK_THROWS_WITH(parse_workload(pair + "epilogue=relu+bias"), contains("then activations"));
   CHECK_THROWS_WITH(parse_workload(conv), contains("nothing fused"));
   CHECK_THROWS_WITH(parse_workload(conv + "pool=max pool_window=5"), contains("larger than"));
   CHECK_THROWS_WITH(parse_workload(conv + "pool=max pool_window=2 upsample=2"),

@@ -35,7 +35,8 @@ class FusionDraws {
   Workload workload() {
     while (true) {
       const std::string text = fmt::format(
-          "{} n={} precision={}", pick({convolution(), convolution(), separable(), squeeze()}),
+          "{} n={} precision={}",
+          pick({convolution(), convolution(), separable(), squeeze(), shortcut()}),
           pick({"1", "1", "2", "3", "1..5"}), pick({"fp16", "fp16", "bf16", "tf32", "fp32"}));
       try {
         return parse_workload(text);
@@ -79,6 +80,14 @@ class FusionDraws {
     return fmt::format("separable_conv2d {} {} c={} k={} first_epilogue={} epilogue={}", image(),
                        filter(pick({3, 3, 5})), pick({8, 16, 72, 144, 960}),
                        pick({7, 16, 24, 80, 320}), epilogue(), pick({epilogue(), "bias+residual"}));
+  }
+  std::string shortcut() {
+    return fmt::format(
+        "shortcut_conv2d {} stride={} first_c={} c={} k={} first_epilogue={} epilogue={}",
+        pick<std::string>({image(), image(), image(), "h=1 w=1", "h=2 w=9"}),
+        pick({"1", "2", "2", "2,1", "1,3"}), pick({8, 64, 72, 256, 1024}), pick({16, 64, 104, 512}),
+        pick({1, 7, 24, 256, 520}), pick({"none", "bias"}),
+        pick({"none", "relu", "bias+relu", "bias+silu"}));
   }
   std::string squeeze() {
     return fmt::format("squeeze_excite pixels={} c={} reduced={} first_epilogue={} epilogue={}",

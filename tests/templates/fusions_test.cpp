@@ -54,6 +54,14 @@ TEST_CASE("fusions compile, with no array in local memory") {
   };
   for_each_fusion(80, 1, compiles);
   for_each_fusion(90, 3, compiles);
+  const Device device = typical_device(90);
+  for (const char* fields :
+       {"n=1..8 stride=2 precision=fp16 first_epilogue=bias", "precision=tf32"}) {
+    const Workload pair =
+        parse_workload(fmt::format("shortcut_conv2d h=9 w=9 first_c=72 c=16 k=24 {}", fields));
+    const Candidate first = fallback(pair, device);
+    compiles(first.family->recipe(pair, device, first.config), {}, device);
+  }
 }
 
 }  // namespace

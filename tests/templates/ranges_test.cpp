@@ -37,6 +37,19 @@ TEST_CASE("a ranged recipe is its own at the top, and fits the device at every s
   });
 }
 
+TEST_CASE("neighbouring ranges of a layer share the binary of a config", "[ranges]") {
+  const Device device = typical_device(90);
+  const auto* layer = GENERATE("dense n=1024 k=512 m={}000..{}000",
+                               "conv2d h=40 w=40 c=64 k=128 r=3 s=3 pad=1 n={}..{}");
+  const auto range = [&](int least, int most) {
+    return parse_workload(fmt::format(fmt::runtime(layer), least, most) + " precision=fp16");
+  };
+  const Workload lesser = range(17, 24), greater = range(25, 32);
+  const Candidate shared = fallback(greater, device);
+  CHECK(shared.family->recipe(lesser, device, shared.config).source ==
+        shared.family->recipe(greater, device, shared.config).source);
+}
+
 TEST_CASE("ranged kernels compile, with their sums in registers and wgmma not serialised",
           "[ranges]") {
   if (!find_library(Library::kNvrtc).found()) HONE_SKIP("NVRTC is not installed");

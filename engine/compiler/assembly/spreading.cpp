@@ -8,8 +8,8 @@
 namespace hone::engine {
 namespace {
 
-/// What the driver takes for itself of each block's shared memory, and the unit that it counts in.
-constexpr int64_t kReservedBytes = 1024, kUnitBytes = 128;
+/// The driver counts a block's shared memory in these.
+constexpr int64_t kUnitBytes = 128;
 
 struct Footprint {
   int64_t blocks = 0, shared_bytes = 0, cluster_blocks = 1;
@@ -19,7 +19,7 @@ Footprint footprint_of(const v1::Kernel& kernel) {
   const auto product = [](const auto& extents) {
     return std::accumulate(extents.begin(), extents.end(), int64_t{1}, std::multiplies());
   };
-  return {product(kernel.grid()), kernel.shared_bytes() + kReservedBytes,
+  return {product(kernel.grid()), kernel.shared_bytes() + kReservedSharedBytes,
           product(kernel.cluster())};
 }
 
@@ -43,7 +43,8 @@ class LoneCopies {
  public:
   LoneCopies(v1::Executable& description, const Device& device)
       : description_(description),
-        shared_bytes_(device.shared_bytes_per_multiprocessor / 2 - kReservedBytes + kUnitBytes) {}
+        shared_bytes_(device.shared_bytes_per_multiprocessor / 2 - kReservedSharedBytes +
+                      kUnitBytes) {}
 
   int of(int layer) {
     const int index = description_.layers_size();

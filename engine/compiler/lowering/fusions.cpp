@@ -1,6 +1,7 @@
 #include "engine/compiler/lowering/fusions.h"
 
 #include "ops/fused/fused_conv.h"
+#include "ops/shortcut/shortcut_conv.h"
 
 namespace hone::engine {
 namespace {
@@ -47,11 +48,15 @@ std::vector<Value> lower_fusion(Builder& build, const Layer& layer,
   }
   step.results = static_cast<int>(results.size());
 
-  const Parameter& input = *signature.find(Linear::kInput);
-  const Value turned = build.transposed(value_of(layer.input),
-                                        axes_between(layer.binding.input.order, order_of(input)));
-  add_argument(input.buffer,
-               *(has_pitch(input) ? turned : build.dense(turned, data_type(input.type))).view());
+  const auto add_input = [&](const Parameter& input, TensorId id, const BoundTensor& bound) {
+    const Value turned = build.transposed(value_of(id), axes_between(bound.order, order_of(input)));
+    add_argument(input.buffer,
+                 *(has_pitch(input) ? turned : build.dense(turned, data_type(input.type))).view());
+  };
+  add_input(*signature.find(Linear::kInput), layer.input, layer.binding.input);
+  if (const Parameter* shortcut = signature.find(ShortcutConv::kFirstInput)) {
+    add_input(*shortcut, layer.residual, layer.binding.residual);
+  }
   for (const Layer& stage : layer.stages) {
     LayerCall& call = step.call.parts.emplace_back(stage_call(build, stage, value_of));
     for (const auto& [buffer, view] : std::exchange(call.arguments, {})) add_argument(buffer, view);

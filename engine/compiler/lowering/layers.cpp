@@ -272,7 +272,7 @@ LayerCall stage_call(Builder& build, const Layer& stage,
 std::vector<TensorId> layer_inputs(const Model& model, const Layer& layer) {
   if (layer.is_attention()) return attention_inputs(model, layer);
   std::vector<TensorId> inputs{layer.input, layer.weights, layer.residual};
-  if (!layer.stages.empty()) inputs.resize(1);
+  if (!layer.stages.empty()) inputs = {layer.input, layer.residual};
   for (const Layer& part : layer.stages.empty() ? layer.parts : layer.stages) {
     const std::vector<TensorId> own = layer_inputs(model, part);
     inputs.insert(inputs.end(), own.begin() + 1, own.end());

@@ -115,6 +115,7 @@ std::vector<Fusion> find_fusions(const FusionContext& context, const ImportOptio
   }
   for (const Layer* layer : map.plain) {
     add([&] { return fuse_separable(map, *layer); });
+    add([&] { return fuse_shortcut(map, *layer); });
     add([&] { return fuse_edges(map, *layer, spoken_for); });
   }
   return fusions;

@@ -44,6 +44,8 @@ std::optional<Fusion> fuse_edges(const LayerMap& map, const Layer& layer,
                                  const std::vector<bool>& spoken_for);
 /// With the depthwise layer before it.
 std::optional<Fusion> fuse_separable(const LayerMap& map, const Layer& pointwise);
+/// With the layer that gives its residual.
+std::optional<Fusion> fuse_shortcut(const LayerMap& map, const Layer& adding);
 /// From the node that multiplies an image by its gates.
 std::optional<Fusion> fuse_squeeze_excite(const LayerMap& map, NodeId product);
 

@@ -4,6 +4,7 @@
 #include "graph/shapes/call.h"
 #include "ops/fused/separable_conv.h"
 #include "ops/fused/squeeze_excite.h"
+#include "ops/shortcut/shortcut_conv.h"
 
 namespace hone {
 namespace {
@@ -19,6 +20,13 @@ Fusion fusion_of_pair(const Graph& graph, const Layer& first, const Layer& secon
   layer.binding.output = second.binding.output;
   layer.stages = {first, second};
   return fusion;
+}
+
+Layer with_epilogue(Layer layer, EpilogueSteps steps) {
+  LinearFields fields = layer.linear().fields();
+  fields.epilogue = std::move(steps);
+  layer.workload = layer.linear().with(fields);
+  return layer;
 }
 
 /// Walks back from an image's gates, over tensors that have one reader each.
@@ -75,14 +83,12 @@ class GateTrail {
 
 /// As a scale, a bias and a clip. The layer must have no other step than a bias.
 bool add_hard_sigmoid(const Node& node, Layer& layer) {
-  LinearFields fields = layer.linear().fields();
-  if (!fields.epilogue.empty() && fields.epilogue != EpilogueSteps{{StepKind::kBias}}) return false;
+  if (!layer.adds_bias_at_most()) return false;
   const FoldStep slope{FoldOp::kMultiply, "", node.real("alpha", 0.2F)};
   layer.binding.scale = {slope};
   layer.binding.bias.push_back(slope);
   layer.binding.bias.push_back({FoldOp::kAdd, "", node.real("beta", 0.5F)});
-  fields.epilogue = {{StepKind::kScale}, {StepKind::kBias}, {StepKind::kClip, 0, 1}};
-  layer.workload = layer.linear().with(fields);
+  layer = with_epilogue(layer, {{StepKind::kScale}, {StepKind::kBias}, {StepKind::kClip, 0, 1}});
   return true;
 }
 
@@ -135,6 +141,40 @@ std::optional<Fusion> fuse_separable(const LayerMap& map, const Layer& pointwise
   }
   Fusion fusion = fusion_of_pair(map.context.graph, *depthwise, pointwise);
   fusion.layer.workload = SeparableConv(*first, *second);
+  return fusion;
+}
+
+std::optional<Fusion> fuse_shortcut(const LayerMap& map, const Layer& adding) {
+  const Layer* other = map.writer_of(adding.residual);
+  if (other == nullptr || !map.is_passed_on(adding.residual) || adding.input == adding.residual ||
+      adding.workload.as<Conv2d>() == nullptr || other->workload.as<Conv2d>() == nullptr ||
+      adding.binding.residual.order.size() != 4 ||
+      other->binding.output.order != adding.binding.residual.order) {
+    return std::nullopt;
+  }
+  if (!other->adds_bias_at_most()) return std::nullopt;
+  // Each layer keeps its bias. The activations go to the one with no stride.
+  EpilogueSteps activations = adding.linear().epilogue, bias;
+  for (; !activations.empty() && activations[0].kind < StepKind::kRelu;
+       activations.erase(activations.begin())) {
+    if (activations[0].kind != StepKind::kResidual) bias.push_back(activations[0]);
+  }
+  const bool is_plain = adding.workload.as<Conv2d>()->shape.stride == ConvShape().stride;
+  Layer own = with_epilogue(adding, bias);
+  own.residual = kAbsent;
+  const Layer &shortcut = is_plain ? *other : own, &last = is_plain ? own : *other;
+  activations.insert(activations.begin(), last.linear().epilogue.begin(),
+                     last.linear().epilogue.end());
+
+  Fusion fusion = fusion_of_pair(map.context.graph, *other, adding);
+  Layer& layer = fusion.layer;
+  layer.stages = {shortcut, with_epilogue(last, activations)};
+  layer.workload =
+      ShortcutConv(*layer.stages[0].workload.as<Conv2d>(), *layer.stages[1].workload.as<Conv2d>());
+  layer.input = last.input;
+  layer.binding.input = last.binding.input;
+  layer.residual = shortcut.input;
+  layer.binding.residual = shortcut.binding.input;
   return fusion;
 }
 

@@ -28,6 +28,7 @@ OperatorType ShortcutConv::type() {
     reader.require("c", channels);
     reader.require("k", shape.k);
     const auto [former, latter] = read_layers(reader);
+    check_extent("first_c", shape.c, 1);
     Conv2d shortcut(shape, former);
     return ShortcutConv(std::move(shortcut), Conv2d(pointwise_beside(shape, channels), latter));
   };

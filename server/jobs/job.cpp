@@ -21,7 +21,9 @@ void mark_lesser_ranges(std::vector<PlannedTask>& tasks) {
   std::set<std::string_view> in_later_ranges;
   for (auto task = tasks.rbegin(); task != tasks.rend(); ++task) {
     if (task->is_fusion || !task->workload.is_ranged() || task->nodes.empty()) continue;
-    task->is_lesser_range = !in_later_ranges.insert(task->nodes.front()).second;
+    const size_t known = in_later_ranges.size();
+    in_later_ranges.insert(task->nodes.begin(), task->nodes.end());
+    task->is_lesser_range = in_later_ranges.size() == known;
   }
 }
 

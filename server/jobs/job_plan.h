@@ -37,7 +37,7 @@ struct PlannedTask {
   std::vector<std::string> nodes;
   int64_t calls = 1;
   bool is_fusion = false;  ///< These come last.
-  /// A later task is a greater range of its layer. The job works this out.
+  /// Each of its nodes has a greater range in a later task. The job works this out.
   bool is_lesser_range = false;
 };
 

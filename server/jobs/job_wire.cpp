@@ -155,6 +155,11 @@ v1::JobStatus status_of(const Job& job) {
                     "be served or was far behind; --trials or --time tries all its engines",
                     with_first_picks, message.tasks_size()));
   }
+  if (std::ranges::any_of(job.tasks(), &TaskRun::left_vendor_out) && has_ended(job.state())) {
+    message.add_notices(
+        "of a layer's ranges, only the greatest has the vendor's time, since none can be served "
+        "its call; --trials or --time times them all");
+  }
   for (const std::string& conversion : plan.conversions) message.add_conversions(conversion);
   return message;
 }

@@ -109,7 +109,9 @@ void TaskRun::queue_sweeps() {
   const bool renews_own = confirmation_ && confirmation_->has_outdated();
   if (!wants_vendor() || (job_.options.confirms_only && !renews_own)) return;
   // A range is never served a vendor's call, so that is timed only for comparison.
-  if (plan_.is_lesser_range && job_.has_default_budget() && !job_.options.retune) return;
+  left_vendor_out_ = plan_.is_lesser_range && !job_.fleet.libraries.empty() &&
+                     job_.has_default_budget() && !job_.options.retune;
+  if (left_vendor_out_) return;
   sweeps_.begin(environment_.db, key_, renews_own);
 }
 

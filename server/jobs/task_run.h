@@ -59,6 +59,8 @@ class TaskRun {
   const TaskProgress& progress() const { return progress_; }
   const Standing& standing() const { return finalists_ ? finalists_->standing() : standing_; }
   bool has_only_first_picks() const { return sweeps_.stopped_at_first_picks(); }
+  /// Whether its libraries went unasked, since a greater range of its layer has their time.
+  bool left_vendor_out() const { return left_vendor_out_; }
   bool was_converged() const { return was_converged_; }
   /// How many the closing final would take now; 0 if none is due, or the job has no time limit.
   size_t closing_entries() const { return closing_entries_; }
@@ -101,6 +103,7 @@ class TaskRun {
   size_t closing_entries_ = 0;
   int leaders_rebuilt_ = 0;
   bool has_asked_ = false;
+  bool left_vendor_out_ = false;
   bool was_converged_ = false;  ///< Before this job.
   bool hit_timeout_ = false;    ///< A trial outlasted the job's own --timeout.
   bool out_of_time_ = false;

@@ -6,7 +6,7 @@
 // rows.
 //
 // For a ranged workload, extents and strides may be known only at run time. ONE_IMAGE and the like
-// are always constants. The top of the range is not among them, so that ranges can share a binary.
+// are always constants. Only a kernel that packs is told the top, so ranges can share the others.
 constexpr Index TAPS_Y = ceil_div(R, PHASES_Y), TAPS_X = ceil_div(S, PHASES_X);
 constexpr Index TAPS = TAPS_Y * TAPS_X, TERMS = TAPS * C;
 constexpr bool INTEGER = SAME<Sum, int>;

@@ -57,6 +57,8 @@ TEST_CASE("a fusion's text reads back as the same workload") {
 
 TEST_CASE("an impossible fusion is refused with its cause") {
   const std::string conv = "conv2d_fused h=4 w=4 c=8 k=8 r=1 s=1 ";
+  CHECK_THROWS_WITH(parse_workload("shortcut_conv2d h=4 w=4 first_c=0 c=8 k=8"),
+                    contains("first_c is 0"));
   const std::string pair = "shortcut_conv2d h=4 w=4 first_c=8 c=8 k=8 ";
   CHECK_THROWS_WITH(parse_workload(pair + "first_epilogue=relu"), contains("a bias or none"));
   CHECK_THROWS_WITH(parse_workload(pair + "epilogue=relu+bias"), contains("then activations"));

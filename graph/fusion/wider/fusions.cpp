@@ -29,7 +29,7 @@ std::vector<NodeId> nodes_of(const Layer& layer) {
 /// A kernel's operands may not interleave, as two parts of one join do.
 bool has_operands_in_one_join(const Fusion& fusion, const std::vector<Join>& joins) {
   std::vector<TensorId> operands = fusion.layer.outputs();
-  operands.push_back(fusion.layer.input);
+  operands.insert(operands.end(), {fusion.layer.input, fusion.layer.residual});
   return std::ranges::any_of(joins, [&](const Join& join) {
     const auto held = std::ranges::count_if(operands, [&](TensorId id) {
       return std::ranges::count(join.parts, id, &Join::Part::tensor) != 0;

@@ -31,6 +31,9 @@ TEST_CASE_METHOD(OneLayersRanges, "only a layer's greatest range meets the vendo
   if (is_asked) spec.mutable_tuning()->set_trials(2);
   const v1::JobStatus status = finish(start());
   REQUIRE(status.tasks_size() > 2);
+  CHECK(is_asked == std::ranges::none_of(status.notices(), [](const std::string& notice) {
+          return notice.starts_with("of a layer's ranges");
+        }));
   for (int i = 0; const v1::TaskStatus& task : status.tasks()) {
     CHECK(task.standing().has_best());
     CHECK(task.standing().has_vendor() == (is_asked || ++i == status.tasks_size()));

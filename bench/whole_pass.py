@@ -69,12 +69,18 @@ def is_amiss(task: Any) -> bool:
     return is_quicker and task["vendor"]["role"] == "candidate"
 
 
+def input_flag(case: Case) -> str:
+    import onnx
+
+    name = onnx.load(model_path(case.model), load_external_data=False).graph.input[0].name
+    return f"--input={name}=" + "x".join(map(str, [case.batch, *INPUTS[case.model].shape[1:]]))
+
+
 def cold_run(tunectl: str, case: Case, *flags: str) -> ColdRun:
-    shape = "x".join(map(str, [case.batch, *INPUTS[case.model].shape[1:]]))
     with tempfile.TemporaryDirectory() as home:
         caches = {name: f"{home}/{name}" for name in ("XDG_CACHE_HOME", "CUDA_CACHE_PATH")}
         common = [str(model_path(case.model)), "--db", f"{home}/hone.db", "--device", "cuda"]
-        common += ["--input", f"input={shape}", "--precision", case.precision, "--json"]
+        common += [input_flag(case), "--precision", case.precision, "--json"]
 
         def ask(*words: str) -> Any:
             command = [tunectl, words[0], *common, *words[1:]]

@@ -17,7 +17,7 @@ struct Allowance {
 constexpr Allowance kOnCpu{
     .each = 6, .each_warm_started = 3, .each_further_range = 3, .least = 16, .patience = 8};
 constexpr Allowance kOnGpu{
-    .each = 18, .each_warm_started = 6, .each_further_range = 8, .least = 200, .patience = 30};
+    .each = 15, .each_warm_started = 6, .each_further_range = 7, .least = 200, .patience = 30};
 
 /// Compared in order; higher goes first.
 std::pair<int, double> urgency(const ActiveTask& task, Sharing sharing) {

@@ -8,11 +8,11 @@
 namespace hone::portable {
 
 HONE_PORTABLE void compute(const LinearJob& job, const Buffers& buffers) {
-  using namespace squares;
-  compute_all(job, buffers,
-              [&](const Square& square, Index further, int first, int every, Sums& sums) {
-                add_terms(job, buffers, square, further, first, every, sums);
-              });
+  squares::compute_all(
+      job, buffers,
+      [&](const squares::Square& square, Index further, int first, int every, squares::Sums& sums) {
+        squares::add_terms(job, buffers, square, further, first, every, sums);
+      });
 }
 
 HONE_REFERENCE(LinearJob)

@@ -13,22 +13,23 @@ struct ShortcutJob {
 };
 
 HONE_PORTABLE void compute(const ShortcutJob& job, const Buffers& buffers) {
-  using namespace squares;
+  using squares::kSide;
   Buffers operands[2] = {buffers, buffers};
   operands[0].at[LinearJob::kInput] = buffers.at[ShortcutJob::kFirstInput];
   operands[0].at[LinearJob::kWeights] = buffers.at[ShortcutJob::kFirstWeights];
   const Word bias = buffers.at[ShortcutJob::kFirstBias];
   const LinearJob& last = job.layers[1];
-  compute_all(last, buffers,
-              [&](const Square& square, Index further, int first, int every, Sums& sums) {
-                for (int i = 0; i < 2; ++i) {
-                  add_terms(job.layers[i], operands[i], square, further, first, every, sums);
-                }
-                for (int i = 0; bias != 0 && first == 0 && i < kSide * kSide; ++i) {
-                  sums[i / kSide][i % kSide] +=
-                      at<float>(bias, place_in(last, square, 0, i % kSide).channel);
-                }
-              });
+  squares::compute_all(
+      last, buffers,
+      [&](const squares::Square& square, Index further, int first, int every, squares::Sums& sums) {
+        for (int i = 0; i < 2; ++i) {
+          squares::add_terms(job.layers[i], operands[i], square, further, first, every, sums);
+        }
+        for (int i = 0; bias != 0 && first == 0 && i < kSide * kSide; ++i) {
+          sums[i / kSide][i % kSide] +=
+              at<float>(bias, squares::place_in(last, square, 0, i % kSide).channel);
+        }
+      });
 }
 
 HONE_REFERENCE(ShortcutJob)

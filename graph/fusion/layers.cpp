@@ -125,10 +125,6 @@ void sort_into_running_order(const Graph& graph, std::vector<Layer>& layers) {
 
 const Linear& Layer::linear() const { return dynamic_cast<const Linear&>(workload.op()); }
 
-bool Layer::adds_bias_at_most() const {
-  return linear().epilogue.empty() || linear().epilogue == EpilogueSteps{{StepKind::kBias}};
-}
-
 std::vector<TensorId> Layer::outputs() const {
   if (sum != kAbsent) return {output, sum};
   if (output != kAbsent) return {output};

@@ -31,7 +31,6 @@ struct Layer {
 
   /// For a convolution or a dense layer.
   const Linear& linear() const;
-  bool adds_bias_at_most() const;  ///< In its epilogue.
   bool is_attention() const { return !binding.second_product.empty(); }
   std::vector<TensorId> outputs() const;
 };

@@ -83,7 +83,7 @@ std::optional<Layer> gated_layer(const FusionContext& context, Layer gate, const
   if (!context.is_free(id, gate.node) || id != context.only_reader(partner.output)) return {};
   const Node& node = context.graph.nodes[id];
   const std::optional<Shape>& shape = context.info(node.output(0)).shape;
-  if (node.op != "Mul" || !partner.adds_bias_at_most() ||
+  if (node.op != "Mul" || !partner.linear().adds_bias_at_most() ||
       context.info(gate.output).shape != shape || context.info(partner.output).shape != shape ||
       gate.linear().output_channels() != partner.linear().output_channels()) {
     return std::nullopt;
@@ -154,15 +154,15 @@ void merge_products(FusionContext& context, std::vector<Layer>& layers,
     fuse_gates(context, group);
     std::set<TensorId> plain;
     for (const Layer* layer : group) {
-      if (layer->adds_bias_at_most()) plain.insert(layer->output);
+      if (layer->linear().adds_bias_at_most()) plain.insert(layer->output);
     }
     std::erase_if(group, [&](const Layer* layer) {
-      return !layer->adds_bias_at_most() && !is_gate(context, *layer, plain);
+      return !layer->linear().adds_bias_at_most() && !is_gate(context, *layer, plain);
     });
     if (group.size() < 2 || !fit_together(group)) continue;
     std::vector<Layer> parts;
     for (Layer* layer : group) {
-      parts.push_back(layer->adds_bias_at_most() ? *layer : without_activation(*layer));
+      parts.push_back(layer->linear().adds_bias_at_most() ? *layer : without_activation(*layer));
       layer->node = kAbsent;
     }
     *group.front() = merged_layer(context, std::move(parts));

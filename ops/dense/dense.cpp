@@ -52,12 +52,9 @@ Dense::Dense(const DenseShape& given_shape, LinearFields given_fields)
 }
 
 void Dense::check_gate() const {
-  const auto is_activation = [](const EpilogueStep& step) {
-    return step.kind >= StepKind::kRelu && step.kind < StepKind::kGate;
-  };
   const auto first = epilogue.begin() + (epilogue.front().kind == StepKind::kBias ? 1 : 0);
   if (epilogue.back().kind != StepKind::kGate ||
-      !std::all_of(first, epilogue.end() - 1, is_activation)) {
+      !std::ranges::all_of(first, epilogue.end() - 1, &EpilogueStep::is_activation)) {
     bad_input("a gate comes last, after a bias and then activations, as in bias+silu+gate");
   }
   if (shape.n % kGateColumns != 0) {

@@ -5,17 +5,6 @@
 #include "workload/test_cases.h"
 
 namespace hone {
-namespace {
-
-ConvShape pointwise_after(const ConvShape& depthwise, int64_t channels) {
-  return {.n = depthwise.n,
-          .h = depthwise.output_height(),
-          .w = depthwise.output_width(),
-          .c = depthwise.c,
-          .k = channels};
-}
-
-}  // namespace
 
 OperatorType SeparableConv::type() {
   const auto read = [](FieldReader& reader) -> Workload {
@@ -34,7 +23,8 @@ OperatorType SeparableConv::type() {
     shape.k = shape.groups = shape.c;
     const auto [former, latter] = read_layers(reader);
     Conv2d depthwise(shape, former);
-    return SeparableConv(std::move(depthwise), Conv2d(pointwise_after(shape, channels), latter));
+    return SeparableConv(std::move(depthwise),
+                         Conv2d(pointwise_over(shape, shape.c, channels), latter));
   };
   return {"separable_conv2d", read, &fused_reference_code()};
 }
@@ -43,7 +33,7 @@ SeparableConv::SeparableConv(Conv2d depthwise, Conv2d pointwise)
     : TwoLayers(std::move(depthwise), std::move(pointwise)) {
   const ConvShape& shape = first.shape;
   if (shape.groups != shape.c || shape.k != shape.c ||
-      second.shape != pointwise_after(shape, second.shape.k)) {
+      second.shape != pointwise_over(shape, shape.c, second.shape.k)) {
     bad_input("a separable convolution is a depthwise one, and then a plain 1x1 one");
   }
 }
@@ -76,7 +66,7 @@ Workload SeparableConv::resized(std::span<const int64_t> values) const {
   ConvShape shape = first.shape;
   shape.n = values[0];
   return SeparableConv(Conv2d(shape, first.fields()),
-                       Conv2d(pointwise_after(shape, second.shape.k), second.fields()));
+                       Conv2d(pointwise_over(shape, shape.c, second.shape.k), second.fields()));
 }
 
 TestCases SeparableConv::test_cases() const {

@@ -29,6 +29,10 @@ TwoLayers::TwoLayers(Conv2d given_first, Conv2d given_second)
   }
 }
 
+ConvShape TwoLayers::pointwise_over(const ConvShape& former, int64_t c, int64_t k) {
+  return {.n = former.n, .h = former.output_height(), .w = former.output_width(), .c = c, .k = k};
+}
+
 std::pair<LinearFields, LinearFields> TwoLayers::read_layers(FieldReader& reader) {
   LinearFields former;
   former.set_precision(parse_precision(reader.take("precision").value_or("fp32")));

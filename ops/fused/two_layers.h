@@ -28,6 +28,8 @@ class TwoLayers : public Operator {
   /// Throws kBadInput unless both are plain layers of floats in one precision, with channels last.
   TwoLayers(Conv2d given_first, Conv2d given_second);
 
+  /// A plain 1x1 layer from `c` channels to `k`, over the pixels that `former` gives.
+  static ConvShape pointwise_over(const ConvShape& former, int64_t c, int64_t k);
   /// Takes the last of a workload's fields, and finishes the reader.
   static std::pair<LinearFields, LinearFields> read_layers(FieldReader& reader);
   void write_layers(FieldWriter& writer) const;

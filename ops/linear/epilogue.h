@@ -28,6 +28,7 @@ struct EpilogueStep {
   StepKind kind = StepKind::kBias;
   float a = 0;
   float b = 0;
+  bool is_activation() const { return kind >= StepKind::kRelu && kind < StepKind::kGate; }
   bool operator==(const EpilogueStep&) const = default;
 };
 

@@ -74,6 +74,10 @@ bool LinearFields::has_step(StepKind kind) const {
   return std::ranges::count(epilogue, kind, &EpilogueStep::kind) > 0;
 }
 
+bool LinearFields::adds_bias_at_most() const {
+  return epilogue.empty() || epilogue == EpilogueSteps{{StepKind::kBias}};
+}
+
 void make_canonical(LinearFields& linear, int64_t input_channels, int64_t output_channels) {
   linear.input_pitch = canonical_pitch("input_pitch", linear.input_pitch, input_channels);
   linear.output_pitch = canonical_pitch("output_pitch", linear.output_pitch, output_channels);

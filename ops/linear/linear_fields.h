@@ -40,6 +40,7 @@ struct LinearFields {
   /// Sets the precision, with its default element types and no zero points.
   void set_precision(Precision value);
   bool has_step(StepKind kind) const;
+  bool adds_bias_at_most() const;  ///< In its epilogue.
   bool operator==(const LinearFields&) const = default;
 };
 

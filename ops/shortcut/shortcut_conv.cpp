@@ -4,17 +4,6 @@
 #include "workload/test_cases.h"
 
 namespace hone {
-namespace {
-
-ConvShape pointwise_beside(const ConvShape& shortcut, int64_t channels) {
-  return {.n = shortcut.n,
-          .h = shortcut.output_height(),
-          .w = shortcut.output_width(),
-          .c = channels,
-          .k = shortcut.k};
-}
-
-}  // namespace
 
 OperatorType ShortcutConv::type() {
   const auto read = [](FieldReader& reader) -> Workload {
@@ -30,7 +19,8 @@ OperatorType ShortcutConv::type() {
     const auto [former, latter] = read_layers(reader);
     check_extent("first_c", shape.c, 1);
     Conv2d shortcut(shape, former);
-    return ShortcutConv(std::move(shortcut), Conv2d(pointwise_beside(shape, channels), latter));
+    return ShortcutConv(std::move(shortcut),
+                        Conv2d(pointwise_over(shape, channels, shape.k), latter));
   };
   return {"shortcut_conv2d", read, &reference_code()};
 }
@@ -40,15 +30,15 @@ ShortcutConv::ShortcutConv(Conv2d shortcut, Conv2d last)
   const ConvShape& shape = first.shape;
   const ConvShape plain{
       .n = shape.n, .h = shape.h, .w = shape.w, .c = shape.c, .k = shape.k, .stride = shape.stride};
-  if (shape != plain || second.shape != pointwise_beside(shape, second.shape.c)) {
+  if (shape != plain || second.shape != pointwise_over(shape, second.shape.c, shape.k)) {
     bad_input("a shortcut joins two plain 1x1 convolutions, of which only the first has a stride");
   }
-  if (!first.epilogue.empty() && first.epilogue != EpilogueSteps{{StepKind::kBias}}) {
+  if (!first.adds_bias_at_most()) {
     bad_input("a shortcut's first_epilogue is a bias or none");
   }
   for (size_t i = 0; i < second.epilogue.size(); ++i) {
-    const StepKind kind = second.epilogue[i].kind;
-    if (kind < StepKind::kRelu && (i > 0 || kind != StepKind::kBias)) {
+    const EpilogueStep& step = second.epilogue[i];
+    if (!step.is_activation() && (i > 0 || step.kind != StepKind::kBias)) {
       bad_input("the epilogue after a shortcut is a bias and then activations");
     }
   }
@@ -97,7 +87,7 @@ Workload ShortcutConv::resized(std::span<const int64_t> values) const {
   ConvShape shape = first.shape;
   shape.n = values[0];
   return ShortcutConv(Conv2d(shape, first.fields()),
-                      Conv2d(pointwise_beside(shape, second.shape.c), second.fields()));
+                      Conv2d(pointwise_over(shape, second.shape.c, shape.k), second.fields()));
 }
 
 /// Those of one layer with the terms of both.
@@ -105,7 +95,8 @@ TestCases ShortcutConv::test_cases() const {
   LinearFields fields = second.fields();
   fields.epilogue = joint_epilogue();
   TestCases cases =
-      Conv2d(pointwise_beside(first.shape, first.shape.c + second.shape.c), fields).test_cases();
+      Conv2d(pointwise_over(first.shape, first.shape.c + second.shape.c, first.shape.k), fields)
+          .test_cases();
   const auto add_ranges = [](TestCase& test) {
     auto& ranges = test.inputs.ranges;
     ranges[kFirstInput] = ranges.at(Linear::kInput);

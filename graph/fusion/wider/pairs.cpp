@@ -83,7 +83,7 @@ class GateTrail {
 
 /// As a scale, a bias and a clip. The layer must have no other step than a bias.
 bool add_hard_sigmoid(const Node& node, Layer& layer) {
-  if (!layer.adds_bias_at_most()) return false;
+  if (!layer.linear().adds_bias_at_most()) return false;
   const FoldStep slope{FoldOp::kMultiply, "", node.real("alpha", 0.2F)};
   layer.binding.scale = {slope};
   layer.binding.bias.push_back(slope);
@@ -152,10 +152,10 @@ std::optional<Fusion> fuse_shortcut(const LayerMap& map, const Layer& adding) {
       other->binding.output.order != adding.binding.residual.order) {
     return std::nullopt;
   }
-  if (!other->adds_bias_at_most()) return std::nullopt;
+  if (!other->linear().adds_bias_at_most()) return std::nullopt;
   // Each layer keeps its bias. The activations go to the one with no stride.
   EpilogueSteps activations = adding.linear().epilogue, bias;
-  for (; !activations.empty() && activations[0].kind < StepKind::kRelu;
+  for (; !activations.empty() && !activations[0].is_activation();
        activations.erase(activations.begin())) {
     if (activations[0].kind != StepKind::kResidual) bias.push_back(activations[0]);
   }

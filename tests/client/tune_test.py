@@ -39,8 +39,7 @@ class Tuning(ClientSandbox):
     def hold_kernels_until_something_is_shown(self):
         """A job that ends before the first redraw has no bar."""
         real = shutil.which(os.environ.get("CXX", "c++"))
-        compiler = self.home / "waiting-compiler"
-        compiler.write_text(
+        self.use_compiler(
             "#!/bin/sh\n"
             "for _ in $(seq 300); do\n"
             f'  if [ "$1" != -O3 ] || [ -e {self.terminal.mark} ]; then break; fi\n'
@@ -48,8 +47,7 @@ class Tuning(ClientSandbox):
             "done\n"
             f'exec {real} "$@"\n'
         )
-        compiler.chmod(0o755)
-        os.environ["CXX"] = str(compiler)
+        os.environ["CXX"] = self.environment["CXX"]
 
     def test_an_engine_finds_what_was_tuned_and_a_terminal_shows_a_bar(self):
         model = self.write_row_sums().read_bytes()

@@ -39,10 +39,7 @@ RESULTS = """
 class Chaos(Daemons):
     def setUp(self):
         super().setUp()
-        compiler = self.home / "bad-c++"
-        compiler.write_text(BAD_COMPILER)
-        compiler.chmod(0o755)
-        self.environment["CXX"] = str(compiler)
+        self.use_compiler(BAD_COMPILER)
         self.dice = random.Random(SEED)
         self.server = self.start_server("--worker-expiry", 2)
         self.relay = self.enterContext(Relay(self.address))

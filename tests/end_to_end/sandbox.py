@@ -80,15 +80,18 @@ class Sandbox(unittest.TestCase):
             lambda: "best" in self.ask("tasks", "--workload", workload)["tasks"][0], "a best"
         )
 
+    def use_compiler(self, script):
+        compiler = self.home / "scripted-compiler"
+        compiler.write_text(script)
+        compiler.chmod(0o755)
+        self.environment["CXX"] = str(compiler)
+
     def break_the_compiler(self, message):
         """From now on it still says what it is, and compiles no kernel."""
         real = shutil.which(self.environment.get("CXX", "c++"))
         header = self.home / "broken.h"
         header.write_text(f'#ifdef __OPTIMIZE__\n#error "{message}"\n#endif\n')
-        compiler = self.home / "broken-compiler"
-        compiler.write_text(f'#!/bin/sh\nexec {real} -include {header} "$@"\n')
-        compiler.chmod(0o755)
-        self.environment["CXX"] = str(compiler)
+        self.use_compiler(f'#!/bin/sh\nexec {real} -include {header} "$@"\n')
 
     def press_ctrl_c(self, process):
         os.killpg(process.pid, signal.SIGINT)
